@@ -14,9 +14,10 @@ import torch
 from tqdm import tqdm
 
 from osteomorph.cvm import detection, views
-from osteomorph.cvm.fitting import augment, loop
+from osteomorph.cvm.fitting import augment
 from osteomorph.cvm.fitting.networks import Finder, Reader, Stager
-from osteomorph.cvm.fitting.resnet import load_imagenet
+from osteomorph.learning import loop
+from osteomorph.learning.layers import load_imagenet
 from osteomorph.learning.runtime import Network
 
 #: Steps of 16 cuts, and the learning rate, in each round.

@@ -87,7 +87,8 @@ def test_onnx_and_torch_agree_on_the_shipped_reader(torch, phantoms):
 
 
 def test_every_network_exports_faithfully(torch):
-    from osteomorph.cvm.fitting import loop, networks, paper_networks
+    from osteomorph.cvm.fitting import networks, paper_networks
+    from osteomorph.learning import loop
 
     torch.manual_seed(0)
     for network, shape in (

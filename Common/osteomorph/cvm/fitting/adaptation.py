@@ -8,8 +8,9 @@ from torch import nn
 from osteomorph.core.progress import Progress, silent
 from osteomorph.cvm import views
 from osteomorph.cvm.cases import StagedFilm
-from osteomorph.cvm.fitting import augment, loop
+from osteomorph.cvm.fitting import augment
 from osteomorph.cvm.fitting.networks import Reader
+from osteomorph.learning import loop
 
 
 @torch.no_grad()

@@ -7,18 +7,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from osteomorph.cvm import views
-from osteomorph.cvm.fitting.resnet import Block, resnet
 from osteomorph.cvm.landmarks import DEEPEST, LOWER_BACK, LOWER_FRONT, NAMES
-
-
-def unit_of(inputs: int, outputs: int, size: int = 3) -> nn.Sequential:
-    """Convolution, batch normalisation and ReLU."""
-    convolution = nn.Conv2d(inputs, outputs, size, padding=size // 2, bias=False)
-    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU())
-
-
-def doubled(x: Tensor) -> Tensor:
-    return functional.interpolate(x, scale_factor=2.0)
+from osteomorph.learning.layers import Block, doubled, resnet, unit_of
 
 
 class Finder(nn.Module):

@@ -4,8 +4,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from osteomorph.cvm.fitting.networks import unit_of
-from osteomorph.cvm.fitting.resnet import load_imagenet, resnet
+from osteomorph.learning.layers import load_imagenet, resnet, unit_of
 
 
 def _pair(inputs: int, outputs: int) -> nn.Sequential:

@@ -13,8 +13,8 @@ from osteomorph.core.progress import Progress, silent
 from osteomorph.core.result import Table
 from osteomorph.cvm import paper
 from osteomorph.cvm.cases import StagedFilm, agreement, agreement_table, evaluation_of, stage_counts
-from osteomorph.cvm.fitting import loop
 from osteomorph.cvm.fitting.paper_networks import AttentionUNet, Classifier
+from osteomorph.learning import loop
 from osteomorph.learning.folds import patient_folds
 from osteomorph.learning.model_file import Card, ModelFile
 from osteomorph.learning.training import Training

@@ -75,8 +75,11 @@ def train(
     network.eval()
 
 
-def exported(network: nn.Module, shape: tuple[int, ...]) -> bytes:
-    """`network` as ONNX for batches of `shape` (channels, rows, columns), its kernels stored in float16."""
+def exported(network: nn.Module, shape: tuple[int, ...], any_size: bool = False) -> bytes:
+    """`network` as ONNX for batches of `shape` (channels, rows, columns), its kernels stored in float16.
+
+    With `any_size`, it takes other rows and columns too.
+    """
     file = io.BytesIO()
     network.to("cpu", memory_format=torch.contiguous_format).eval()  # type: ignore[call-overload]
     with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
@@ -85,7 +88,7 @@ def exported(network: nn.Module, shape: tuple[int, ...]) -> bytes:
             (torch.zeros(1, *shape),),
             file,  # type: ignore[arg-type]
             input_names=["cuts"],
-            dynamic_axes={"cuts": {0: "batch"}},
+            dynamic_axes={"cuts": {0: "batch", 2: "rows", 3: "columns"} if any_size else {0: "batch"}},
             opset_version=17,
             dynamo=False,
         )

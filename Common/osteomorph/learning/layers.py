@@ -1,11 +1,22 @@
-"""ResNet18 and ResNet50 (He et al. 2016), with the parameter names of the published ImageNet weights."""
+"""Parts of networks. The ResNets (He et al. 2016) name their parameters as the ImageNet weights do."""
 
 from collections import OrderedDict
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
 from osteomorph.core.errors import Refusal
+
+
+def unit_of(inputs: int, outputs: int, size: int = 3) -> nn.Sequential:
+    """Convolution, batch normalisation and ReLU."""
+    convolution = nn.Conv2d(inputs, outputs, size, padding=size // 2, bias=False)
+    return nn.Sequential(convolution, nn.BatchNorm2d(outputs), nn.ReLU())
+
+
+def doubled(x: Tensor) -> Tensor:
+    return functional.interpolate(x, scale_factor=2.0)
 
 
 class Block(nn.Module):
