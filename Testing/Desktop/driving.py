@@ -208,6 +208,13 @@ class PanelJourneys:
         wait_until(lambda: name in self.corrected())
         self.assertTrue(list((self.folder / "out").glob("*/corrections/markups.mrk.json")))
 
+    def test_the_answer_is_shown_in_the_users_language_and_stored_in_english(self):
+        self.load_sample()
+        with mock.patch("slicer.i18n.translate", lambda context, text: text.upper()):
+            answer = self.apply().get("answer")[0]
+        self.assertFalse(answer.isupper())
+        self.assertIn(answer.upper(), self.ui.answerLabel.text)
+
     def test_reload(self):
         self.load_sample()
         self.ui.applyButton.click()

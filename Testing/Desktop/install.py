@@ -8,7 +8,7 @@ from osteomorph.panel import dependencies
 status = 1
 try:
     for analysis in ANALYSES.values():
-        dependencies.ensure(dependencies.REQUIREMENTS + analysis.logic_type.extra_requirements, ask=False)
+        dependencies.ensure(analysis.logic_type.extra_requirements, ask=False)
     status = 0
 finally:
     slicer.util.exit(status)

@@ -68,6 +68,16 @@ class TestCvmPanel(driving.PanelJourneys, unittest.TestCase):
         driving.wait_until(lambda: "C4" in self.corrected(), 30)
         self.assertGreater(case.get("record")["measurements"]["C4"]["height_to_width"], before + 0.1)
 
+    def test_an_outline_edited_by_a_script_updates_the_stage(self):
+        node = self.load_sample()
+        segments = self.apply().node("vertebrae")
+        mask = slicer.util.arrayFromSegmentBinaryLabelmap(segments, "C4", node)
+        slicer.util.updateSegmentBinaryLabelmapFromArray(
+            mask | np.roll(mask, 10, axis=1), segments, "C4", node
+        )
+        driving.wait_until(lambda: "C4" in self.corrected(), 30)
+        self.assertEqual(self.corrected(), ["C4"])
+
     def test_visits_chart(self):
         for stage, age in ((2, 120), (3, 140), (5, 175)):
             node = self.panel.logic.load(self.panel.logic.write_phantom(self.folder, stage))

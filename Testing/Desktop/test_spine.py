@@ -2,6 +2,7 @@
 
 import os
 import unittest
+from contextlib import contextmanager
 from pathlib import Path
 
 import driving
@@ -111,7 +112,8 @@ class TestSpineFlock(driving.PanelJourneys, unittest.TestCase):
         self.finish()
         self.assertEqual(self.record()["frame"], other)
 
-    def test_ultrasound_through_the_dicom_module(self):
+    @contextmanager
+    def loaded_through_the_dicom_module(self, **changes):
         import pydicom
         from DICOMLib import DICOMUtils
 
@@ -121,12 +123,23 @@ class TestSpineFlock(driving.PanelJourneys, unittest.TestCase):
             pydicom.uid.generate_uid(),
             pydicom.uid.generate_uid(),
         )
+        dataset.update(changes)
         (self.folder / "in").mkdir()
         dataset.save_as(self.folder / "in" / "scan.dcm")
         with DICOMUtils.TemporaryDICOMDatabase(str(self.folder / "database")) as database:
             DICOMUtils.importDicom(str(self.folder / "in"), database)
             DICOMUtils.loadPatientByUID(database.patients()[0])
             self.panel.select(slicer.util.getNodesByClass("vtkMRMLScalarVolumeNode")[0])
+            yield
+
+    def test_an_mr_slice_from_the_dicom_module_is_refused_by_its_modality(self):
+        with self.loaded_through_the_dicom_module(Modality="MR", SOPClassUID="1.2.840.10008.5.1.4.1.1.4"):
+            self.ui.applyButton.click()
+            self.finish()
+        self.assertIn("modality is MR", self.ui.problemLabel.text)
+
+    def test_ultrasound_through_the_dicom_module(self):
+        with self.loaded_through_the_dicom_module():
             self.apply()
         np.testing.assert_allclose(
             self.record()["spacing_mm"], self.panel.logic._phantom().picture.spacing_mm

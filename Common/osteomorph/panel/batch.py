@@ -13,6 +13,7 @@ from slicer.i18n import tr as _
 from osteomorph.core.errors import Refusal
 from osteomorph.panel.process import CommandProcess
 from osteomorph.panel.tables import fill_table
+from osteomorph.panel.translation import translated
 from osteomorph.scene.command import cohort_arguments
 
 if TYPE_CHECKING:
@@ -106,7 +107,7 @@ class BatchSection:
 
     def _show_state(self, text: str) -> None:
         ui = self._ui
-        ui.batchStatus.text = text
+        ui.batchStatus.text = translated(text)
         ui.batchRunButton.text = _("Stop") if self.process else _("Run batch")
         ui.batchProgress.visible = bool(self.process)
         ui.batchTable.visible = bool(self._cases)

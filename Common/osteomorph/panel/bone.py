@@ -9,6 +9,7 @@ import slicer
 from slicer.i18n import tr as _
 from vtkmodules.util.numpy_support import vtk_to_numpy
 
+from osteomorph.bone.settings import THRESHOLDS
 from osteomorph.core.errors import Refusal
 from osteomorph.panel import views
 from osteomorph.panel.process import CommandProcess
@@ -17,7 +18,7 @@ from osteomorph.panel.widget import AnalysisWidget
 from osteomorph.scene.case import Case
 from osteomorph.scene.mrml import Node
 
-_THRESHOLDS = {"ridge_percentile": "ridgeSlider", "pit_percentile": "pitSlider"}
+_SLIDERS = {"ridge_percentile": "ridgeSlider", "pit_percentile": "pitSlider"}
 
 
 def _maps() -> dict[str, str]:
@@ -60,7 +61,7 @@ class BonePanel(AnalysisWidget):
         self._threshold_timer = qt.QTimer()
         self._threshold_timer.setInterval(30)
         self._threshold_timer.timeout.connect(self._follow_thresholds)
-        for name, slider_name in _THRESHOLDS.items():
+        for name, slider_name in _SLIDERS.items():
             slider, box = getattr(ui, slider_name), self.settings.controls[name]
             slider.value, slider.toolTip = box.value, box.toolTip
             slider.connect("valueChanged(double)", box.setValue)
@@ -157,7 +158,7 @@ class BonePanel(AnalysisWidget):
         case = self.current_case()
         record = case.get("record", {}) if case else {}
         if record.get("status") == "ok" and any(
-            abs(record["settings"][name] - self.settings.controls[name].value) > 0.05 for name in _THRESHOLDS
+            abs(record["settings"][name] - self.settings.controls[name].value) > 0.05 for name in _SLIDERS
         ):
             self.apply(arrange=False)
 
@@ -185,9 +186,7 @@ class BonePanel(AnalysisWidget):
             if not (meshes and output):
                 raise Refusal(_("Choose a folder of meshes and a folder for the results."))
             self.ensure_dependencies()
-            options = [
-                f"--{name.replace('_', '-')}={self.settings.controls[name].value}" for name in _THRESHOLDS
-            ]
+            options = [f"{each.option}={self.settings.controls[each.name].value}" for each in THRESHOLDS]
             arguments = ["sensitivity", f"--output={output}", *options, "--", meshes]
             self.study = CommandProcess(arguments, self._on_study_line, self._on_study_end)
             self.ui.studyButton.text, self.ui.studyStatus.text = _("Stop"), _("Starting")

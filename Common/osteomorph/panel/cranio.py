@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import slicer
+from slicer.i18n import tr as _
 
 from osteomorph.cranio.names import COLOURS, FUSED, FUSED_COLOUR, spoken
 from osteomorph.cranio.shape.settings import SeveritySettings, SubtypeSettings
@@ -18,6 +19,7 @@ _MAPS = ("change-map", "score-map")
 
 class CranioPanel(AnalysisWidget):
     def setup_module(self) -> None:
+        self.ui.inputSelector.setNodeTypeLabel(_("head"), "vtkMRMLScalarVolumeNode")
         self.ui.thicknessBox.toggled.connect(self._show_thickness)
         self.ui.outlineBox.toggled.connect(self._show_outlines)
         self.ui.scoreBox.clicked.connect(lambda checked: self._show_map("score-map" if checked else None))
@@ -106,14 +108,11 @@ class CranioPanel(AnalysisWidget):
         self._show(visible, "thickness")
         self._show(not visible, "skull")
         if visible and (case := self.current_case()) and (model := case.node("thickness")):
-            views.add_legend(model, "Thickness (mm)")
+            views.add_legend(model, _("Thickness (mm)"))
 
     def _show_outlines(self, visible: bool) -> None:
         self._show(visible, "symmetry-plane", "circumference")
 
     def _edit_segments(self) -> None:
         if (case := self.current_case()) and (segments := case.node("segments")):
-            slicer.util.selectModule("SegmentEditor")
-            editor = slicer.util.getModuleWidget("SegmentEditor").editor
-            editor.setSegmentationNode(segments)
-            editor.setSourceVolumeNode(case.input)
+            views.edit_segments(segments, case.input)

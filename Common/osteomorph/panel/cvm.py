@@ -99,11 +99,7 @@ class CvmPanel(AnalysisWidget):
 
     def _edit_outlines(self) -> None:
         if segments := self._node("vertebrae"):
-            source = self._node("projection") or self.input_node()
-            slicer.util.selectModule("SegmentEditor")
-            editor = slicer.util.getModuleWidget("SegmentEditor").editor
-            editor.setSegmentationNode(segments)
-            editor.setSourceVolumeNode(source)
+            views.edit_segments(segments, self._node("projection") or self.input_node())
 
     def _plot_visits(self) -> None:
         with self.errors_shown():

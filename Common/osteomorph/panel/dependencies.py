@@ -22,11 +22,14 @@ REQUIREMENTS = (
 _BUNDLED = {"numpy", "scipy", "vtk", "simpleitk", "pydicom", "pillow"}
 
 
-def ensure(requirements: Sequence[str] = REQUIREMENTS, ask: bool = True) -> None:
-    """Install what is missing, never replacing what Slicer bundles. Refuse if that is declined or fails."""
+def ensure(extra: Sequence[str], ask: bool = True) -> None:
+    """Install what is missing of REQUIREMENTS and `extra`, never replacing what Slicer bundles.
+
+    Refuse if that is declined or fails.
+    """
     from slicer import packaging
 
-    missing = _missing(requirements)
+    missing = _missing([*REQUIREMENTS, *extra])
     if not missing:
         return
     pins = [f"{d.name}=={d.version}" for d in metadata.distributions() if d.name.lower() in _BUNDLED]

@@ -44,7 +44,7 @@ class AnalysisModule(ScriptedLoadableModule):
 
 def load_sample(logic: AnalysisLogic) -> Node:
     """Generate the module's phantom and put it in the scene. Nothing is downloaded."""
-    dependencies.ensure(dependencies.REQUIREMENTS + logic.extra_requirements)
+    dependencies.ensure(logic.extra_requirements)
     with tempfile.TemporaryDirectory() as folder:
         return logic.load(logic.write_phantom(Path(folder)))
 
@@ -58,5 +58,5 @@ class AnalysisTest(ScriptedLoadableModuleTest):
         self.test_phantom()
 
     def test_phantom(self) -> None:
-        dependencies.ensure(dependencies.REQUIREMENTS + self.logic_type.extra_requirements)
+        dependencies.ensure(self.logic_type.extra_requirements)
         self.logic_type().self_test()

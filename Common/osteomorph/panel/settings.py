@@ -5,9 +5,9 @@ from typing import Any
 import ctk
 import qt
 from slicer.i18n import tr as _
-from slicer.i18n import translate
 
 from osteomorph.core.settings import Setting, Settings
+from osteomorph.panel.translation import translated
 
 
 class SettingControls:
@@ -19,8 +19,8 @@ class SettingControls:
         for setting in settings_type.declared():
             control = self.controls[setting.name] = _control(setting)
             control.objectName = setting.name
-            control.toolTip = translate("OsteoMorph", setting.help)
-            (advanced if setting.advanced else basic).addRow(translate("OsteoMorph", setting.label), control)
+            control.toolTip = translated(setting.help)
+            (advanced if setting.advanced else basic).addRow(translated(setting.label), control)
         self.show(settings_type())
 
     def read(self) -> Any:
@@ -48,9 +48,7 @@ def _options(setting: Setting) -> list[str | None]:
 def _control(setting: Setting) -> Any:
     if setting.choices:
         box = qt.QComboBox()
-        box.addItems(
-            [translate("OsteoMorph", option) if option else _("not given") for option in _options(setting)]
-        )
+        box.addItems([translated(option) if option else _("not given") for option in _options(setting)])
         return box
     if setting.limits:
         low, high = setting.limits
@@ -63,7 +61,7 @@ def _control(setting: Setting) -> Any:
             low -= 1
             spin.specialValueText = _("not given")
         spin.setRange(setting.kind(low), setting.kind(high))
-        spin.suffix = f" {translate('OsteoMorph', setting.unit)}" if setting.unit else ""
+        spin.suffix = f" {translated(setting.unit)}" if setting.unit else ""
         spin.keyboardTracking = False
         return spin
     if setting.kind is bool:

@@ -12,6 +12,7 @@ from slicer.i18n import tr as _
 from osteomorph.core import colours
 from osteomorph.panel import views
 from osteomorph.panel.tables import legend_html
+from osteomorph.panel.translation import translated
 from osteomorph.panel.widget import AnalysisWidget
 from osteomorph.scene.case import Case
 from osteomorph.scene.items import Curve
@@ -129,7 +130,7 @@ class SpinePanel(AnalysisWidget):
         ui.plotBox.clear()
         for key in _PLOTS:
             if case and (chart := case.node(key)):
-                ui.plotBox.addItem(_(chart.GetTitle()), key)
+                ui.plotBox.addItem(translated(chart.GetTitle()), key)
         ui.plotBox.currentIndex = max(0, ui.plotBox.findData(chosen))
         self.removeObservers(self._show_frame)
         self._browser = self.logic.browser(case.input) if case and case.node(FRAME_AXIS) else None
@@ -165,7 +166,7 @@ class SpinePanel(AnalysisWidget):
             _("gap"): colours.VERMILION,
             _("your mark"): colours.ORANGE,
         }
-        entries |= {_(name): colour for name, colour in LEGEND.items()} if ui.overlayBox.checked else {}
+        entries |= LEGEND if ui.overlayBox.checked else {}
         ui.legendLabel.text = legend_html(entries)
         if not case:
             return

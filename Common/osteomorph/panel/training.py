@@ -10,9 +10,9 @@ from slicer.i18n import tr as _
 
 from osteomorph.core.errors import Refusal
 from osteomorph.core.settings import Settings
-from osteomorph.panel import dependencies
 from osteomorph.panel.process import CommandProcess
 from osteomorph.panel.settings import SettingControls, path_control
+from osteomorph.panel.translation import translated
 
 if TYPE_CHECKING:
     from osteomorph.panel.widget import AnalysisWidget
@@ -22,13 +22,10 @@ class TrainingSection:
     """Runs `osteomorph train KIND` in another process, for each of `kinds` with its settings.
 
     It puts itself below the panel's Batch section. The panel calls `stop` when it is cleaned up.
-    `requirements` are the packages that only training needs.
     """
 
-    def __init__(
-        self, panel: "AnalysisWidget", kinds: dict[str, type[Settings]], requirements: tuple[str, ...] = ()
-    ) -> None:
-        self._panel, self._requirements = panel, requirements
+    def __init__(self, panel: "AnalysisWidget", kinds: dict[str, type[Settings]]) -> None:
+        self._panel = panel
         self.process: CommandProcess | None = None
         self._model: Path | None = None
         self._last_step = ""
@@ -97,7 +94,6 @@ class TrainingSection:
                 raise Refusal(_("Choose the table of cases, and a file for the model."))
             settings = self.settings[kind].read()
             self._panel.ensure_dependencies()
-            dependencies.ensure(self._requirements)
         except Refusal as refusal:
             self._show_state(str(refusal))
             return
@@ -136,7 +132,7 @@ class TrainingSection:
         qt.QDesktopServices.openUrl(qt.QUrl.fromLocalFile(f"{self._model}.html"))
 
     def _show_state(self, text: str) -> None:
-        self.status.text = text
+        self.status.text = translated(text)
         self.run_button.text = _("Stop") if self.process else _("Train")
         self.progress.visible = bool(self.process)
         self.use_button.visible = self.report_button.visible = bool(self._model and not self.process)

@@ -111,6 +111,14 @@ def show_plot(chart: Node) -> None:
         manager.plotWidget(0).mrmlPlotViewNode().SetPlotChartNodeID(chart.GetID())
 
 
+def edit_segments(segmentation: Node, source: Node) -> None:
+    """Open the Segment Editor on a segmentation, over the volume `source`."""
+    slicer.util.selectModule("SegmentEditor")
+    editor = slicer.util.getModuleWidget("SegmentEditor").editor
+    editor.setSegmentationNode(segmentation)
+    editor.setSourceVolumeNode(source)
+
+
 def add_legend(model: Node, title: str) -> Node:
     """Give a model that scalars colour a legend, which shows while the model does."""
     legend = slicer.modules.colors.logic().AddDefaultColorLegendDisplayNode(model)

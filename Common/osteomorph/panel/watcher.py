@@ -37,7 +37,12 @@ class EditWatcher:
 
     def _handlers(self, node: Node) -> list[tuple[int, Callable[..., None]]]:
         if node.IsA("vtkMRMLSegmentationNode"):
-            return [(slicer.vtkSegmentation.SourceRepresentationModified, self.schedule)]
+            # The Segment Editor sends the first event, and a script's import only the second.
+            events = (
+                slicer.vtkSegmentation.SourceRepresentationModified,
+                slicer.vtkSegmentation.SegmentModified,
+            )
+            return [(event, self.schedule) for event in events]
         return [
             (node.PointStartInteractionEvent, self._start_drag),
             (node.PointEndInteractionEvent, self._end_drag),

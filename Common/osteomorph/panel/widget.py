@@ -11,7 +11,6 @@ from typing import Any, ClassVar
 import qt
 import slicer
 from slicer.i18n import tr as _
-from slicer.i18n import translate
 from slicer.ScriptedLoadableModule import ScriptedLoadableModuleWidget
 from slicer.util import VTKObservationMixin
 
@@ -24,6 +23,7 @@ from osteomorph.panel.batch import BatchSection
 from osteomorph.panel.module import load_sample
 from osteomorph.panel.settings import SettingControls
 from osteomorph.panel.tables import tables_html
+from osteomorph.panel.translation import translated
 from osteomorph.panel.watcher import EditWatcher
 from osteomorph.panel.worker import Worker
 from osteomorph.scene.case import Case
@@ -68,7 +68,7 @@ class AnalysisWidget(ScriptedLoadableModuleWidget, VTKObservationMixin):
         )
         self.batch = BatchSection(self)
         self._watcher = EditWatcher(self._recompute)
-        ui.researchLabel.text = translate("OsteoMorph", RESEARCH_USE)
+        ui.researchLabel.text = translated(RESEARCH_USE)
         ui.inputSelector.connect("currentNodeChanged(vtkMRMLNode*)", self._on_input_changed)
         # The selector stays silent about a change between two nodes of one name.
         ui.inputSelector.connect("nodeActivated(vtkMRMLNode*)", self._on_input_changed)
@@ -117,7 +117,7 @@ class AnalysisWidget(ScriptedLoadableModuleWidget, VTKObservationMixin):
         return Case.find(self.logic.analysis.module, node) if node and node.GetScene() else None
 
     def ensure_dependencies(self) -> None:
-        dependencies.ensure(dependencies.REQUIREMENTS + self.logic.extra_requirements)
+        dependencies.ensure(self.logic.extra_requirements)
 
     def cohort_settings(self) -> Any:
         """The panel's settings, less those of the one patient who is on screen."""
@@ -142,7 +142,8 @@ class AnalysisWidget(ScriptedLoadableModuleWidget, VTKObservationMixin):
         self.cancel()
         with self.errors_shown():
             self.ensure_dependencies()
-            run = self._running = self.logic.prepare(self.input_node(), self.settings.read())
+            with slicer.util.WaitCursor():  # Slicer may have to make a segment's surface.
+                run = self._running = self.logic.prepare(self.input_node(), self.settings.read())
             self._show_problem("")
             self.worker = Worker(
                 lambda progress: self.logic.compute(run, progress),
@@ -191,7 +192,7 @@ class AnalysisWidget(ScriptedLoadableModuleWidget, VTKObservationMixin):
             _("Corrected: {names}").format(names=", ".join(corrected)) if corrected else ""
         )
         if answered:
-            first, *rest = map(escape, answered.get("answer"))
+            first, *rest = (escape(translated(sentence)) for sentence in answered.get("answer"))
             ui.answerLabel.text = f"<p><b>{first}</b></p>" + "".join(
                 f"<p>{sentence}</p>" for sentence in rest
             )
@@ -280,7 +281,7 @@ class AnalysisWidget(ScriptedLoadableModuleWidget, VTKObservationMixin):
                 qt.QDesktopServices.openUrl(qt.QUrl.fromLocalFile(str(report)))
 
     def _show_problem(self, text: str) -> None:
-        self.ui.problemLabel.text = text
+        self.ui.problemLabel.text = translated(text)
         self.ui.problemLabel.visible = bool(text)
 
     def _show_progress(self, fraction: float, step: str) -> None:
@@ -288,4 +289,4 @@ class AnalysisWidget(ScriptedLoadableModuleWidget, VTKObservationMixin):
         ui.progressBar.visible = ui.cancelButton.visible = busy
         ui.applyButton.enabled = not busy and self.input_node() is not None
         ui.progressBar.value = round(100 * fraction)
-        ui.progressBar.setFormat(translate("OsteoMorph", step))
+        ui.progressBar.setFormat(translated(step))
