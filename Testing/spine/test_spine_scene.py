@@ -1,5 +1,6 @@
 """The Logic and the command."""
 
+import dataclasses
 import json
 
 import numpy as np
@@ -109,3 +110,13 @@ def test_the_report_leaves_out_the_screens_margins(case):
         np.asarray(figures(analyse(Picture(f)))[0].image()) for f in (case.picture.frames, marked)
     )
     assert np.abs(plain.astype(int) - named).mean() < 1
+
+
+def test_the_report_shows_no_writing_beside_the_spine(case):
+    result, screen = analyse(case.picture), Image.fromarray(case.picture.grey())
+    place = np.median(result.row.axis, axis=0) + np.array([-50, 1.5 * result.row.pitch])
+    ImageDraw.Draw(screen).text(tuple(place), "DOE, JANE 12.03.1991", 255, font_size=screen.width // 45)
+    written = dataclasses.replace(result, picture=Picture(np.asarray(screen)[None]))
+    plain, named = (np.asarray(figures(each)[0].image(), int) for each in (result, written))
+    assert (np.asarray(screen, int) - case.picture.grey()).max() > 200
+    assert np.abs(plain - named).max() < 50

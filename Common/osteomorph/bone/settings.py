@@ -64,3 +64,7 @@ class BoneSettings(Settings):
     bandwidth: float = setting(
         1.0, "Bandwidth b", "The biweight kernel's reach, in units of the shape index.", limits=(1e-8, 100.0)
     )
+
+
+#: The settings that the sensitivity analysis takes.
+THRESHOLDS = [declared for declared in BoneSettings.declared() if declared.name.endswith("_percentile")]

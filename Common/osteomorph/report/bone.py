@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 from matplotlib import colormaps
 from matplotlib.cm import ScalarMappable
-from matplotlib.collections import LineCollection, PolyCollection
+from matplotlib.collections import LineCollection, TriMesh
 from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.patheffects import withStroke
+from matplotlib.tri import Triangulation
 
 from osteomorph.bone.patches import Patches
 from osteomorph.bone.result import BoneResult
@@ -75,9 +76,12 @@ def draw_surface(axes: Any, surface: Surface, colours: np.ndarray, view: np.ndar
     order = np.argsort(corners[..., 2].mean(axis=1))
     if not len(surface.border):
         order = order[normals[order, 2] > -0.5]
-    axes.add_collection(
-        PolyCollection(corners[order, :, :2], facecolors=shaded[order], linewidths=0, antialiased=False)
-    )
+    # Each face has corners of its own, and so one colour. A mesh is drawn far sooner than as many polygons.
+    x, y = corners[order, :, :2].reshape(-1, 2).T
+    mesh = TriMesh(Triangulation(x, y, np.arange(len(x)).reshape(-1, 3)))
+    mesh.set_facecolor(shaded[order].repeat(3, axis=0))
+    axes.add_collection(mesh, autolim=False)
+    axes.update_datalim(surface.vertices @ view[:2].T)
     axes.autoscale_view()
     axes.set_aspect("equal")
     axes.set_axis_off()

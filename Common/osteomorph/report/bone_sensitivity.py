@@ -3,8 +3,9 @@
 from matplotlib.figure import Figure
 
 from osteomorph.bone.sensitivity import BINS, KINDS, RING_NAMES, Study
+from osteomorph.bone.settings import THRESHOLDS
 from osteomorph.core.colours import PALETTE
-from osteomorph.report.figures import Illustration, data_address, jpeg
+from osteomorph.report.figures import Illustration
 from osteomorph.report.page import render
 
 _LABELS = {"mean": "Mean curvature (1/mm)", "gaussian": "Gaussian curvature (1/mm²)", "k_c": "k_c"}
@@ -18,7 +19,6 @@ def sensitivity_page(study: Study, refused: dict[str, str]) -> bytes:
         ),
         Illustration("Clusters a mesh, with the Epanechnikov kernel.", _counts(study)),
     ]
-    settings = [setting for setting in study.settings.declared() if setting.name.endswith("_percentile")]
     return render(
         "case.html",
         title="BoneCurvature: sensitivity analysis",
@@ -33,8 +33,8 @@ def sensitivity_page(study: Study, refused: dict[str, str]) -> bytes:
             *(f"{name} is left out. {reason}" for name, reason in refused.items()),
         ],
         tables=study.tables(),
-        pictures=[(picture.caption, data_address(jpeg(picture.image()))) for picture in pictures],
-        settings=settings,
+        pictures=[picture.embedded() for picture in pictures],
+        settings=THRESHOLDS,
     )
 
 

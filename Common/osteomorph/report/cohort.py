@@ -38,7 +38,7 @@ def cohort_page(
         title=f"{analysis.module}: cohort of {len(outcomes)}",
         outcomes=outcomes,
         tables=tables,
-        pictures=[(picture.caption, data_address(jpeg(picture.image()))) for picture in pictures],
+        pictures=[picture.embedded() for picture in pictures],
         counts=Counter(outcome.status for outcome in outcomes),
         distributions=_distributions(outcomes),
         thumbnails={

@@ -7,9 +7,9 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from osteomorph.core.colours import SKY, YELLOW
-from osteomorph.cranio.head_result import HeadResult
 from osteomorph.cranio.names import COLOURS, NOT_SEEN, spoken
 from osteomorph.cranio.result import CranioResult
+from osteomorph.cranio.shape.surface_result import SurfaceResult
 from osteomorph.cranio.wall import SIDE, at
 from osteomorph.report.cranio_shape import cohort_section, landmark_figure, shape_figures
 from osteomorph.report.figures import Illustration
@@ -17,7 +17,7 @@ from osteomorph.report.figures import Illustration
 __all__ = ["cohort_section", "figures"]
 
 
-def figures(result: HeadResult) -> list[Illustration]:
+def figures(result: CranioResult | SurfaceResult) -> list[Illustration]:
     if not isinstance(result, CranioResult):
         return [*shape_figures(result.shape), landmark_figure(result)]
     return [_sutures(result), _head(result), *_widths(result), *shape_figures(result.shape)]

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-from matplotlib.collections import PolyCollection
+from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 
 from osteomorph.core.colours import BLUE, GREY, ORANGE
@@ -12,11 +12,11 @@ from osteomorph.core.geometry import transformed
 from osteomorph.core.record import Record
 from osteomorph.core.result import Table
 from osteomorph.core.tables import CaseRow
-from osteomorph.cranio.head_result import HeadResult
 from osteomorph.cranio.shape.comparison import Change, Stored
 from osteomorph.cranio.shape.radial import grid_mesh
 from osteomorph.cranio.shape.result import Shape
 from osteomorph.cranio.shape.retrieval import Member, by_severity, cohort_tables, followed_type, visits
+from osteomorph.cranio.shape.surface_result import SurfaceResult
 from osteomorph.cranio.shape.vault import DIRECTIONS, mean_radius, per_vertex
 from osteomorph.report.figures import Illustration
 
@@ -49,15 +49,15 @@ def shape_figures(shape: Shape) -> list[Illustration]:
     return figures + ([_scores(shape)] if shape.severity else [])
 
 
-def landmark_figure(result: HeadResult) -> Illustration:
+def landmark_figure(result: SurfaceResult) -> Illustration:
     """The outline of the input with its landmarks. It shows no face."""
     marks, to_head = result.head.landmarks, np.linalg.inv(result.head.any_frame())
-    mesh = next(iter(result.head.surfaces.values()))
-    corners = transformed(to_head, mesh.vertices[mesh.faces[:: len(mesh.faces) // 100_000 + 1]])
+    mesh = result.mesh
+    vertices = transformed(to_head, mesh.vertices)
     figure = Figure(figsize=(11, 3.4), layout="constrained")
     for axes, (view, directions) in zip(figure.subplots(1, 3), _VIEWS.items(), strict=False):
         flat = np.transpose(directions)
-        axes.add_collection(PolyCollection(corners @ flat, facecolors="0.85", edgecolors="0.85"))
+        _shadow(axes, vertices @ flat, mesh.faces)
         if result.measurements.outline is not None:
             axes.fill(*(transformed(to_head, result.measurements.outline) @ flat).T, fill=False, color=BLUE)
         axes.plot(
@@ -66,6 +66,11 @@ def landmark_figure(result: HeadResult) -> Illustration:
         axes.set(aspect=1, title=view)
         axes.axis("off")
     return Illustration("The landmarks (orange), and the line of the circumference (blue).", figure)
+
+
+def _shadow(axes: Any, points: np.ndarray, faces: np.ndarray) -> None:
+    """Fill the triangles of flat `points` (n, 2). One mesh is drawn far sooner than as many polygons."""
+    axes.tripcolor(*points.T, faces, np.zeros(len(points)), cmap=ListedColormap(["0.85"]), shading="gouraud")
 
 
 def _draw(axes: Any, radii: np.ndarray, view: str, values: np.ndarray | None = None, limit: float = 1) -> Any:

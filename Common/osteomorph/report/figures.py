@@ -17,9 +17,19 @@ class Illustration:
     figure: Figure
 
     def image(self) -> Image.Image:
+        # Matplotlib measures hidden ticks and every triangle to lay a figure out, which is half its time.
+        for axes in self.figure.axes:
+            if not axes.axison:
+                axes.set(xticks=[], yticks=[])
+            for collection in axes.collections:
+                collection.set_in_layout(False)
         canvas = FigureCanvasAgg(self.figure)
         canvas.draw()
         return Image.frombuffer("RGBA", canvas.get_width_height(), bytes(canvas.buffer_rgba())).convert("RGB")
+
+    def embedded(self) -> tuple[str, str]:
+        """The caption and the picture's address, as the templates take them."""
+        return self.caption, data_address(jpeg(self.image()))
 
 
 def jpeg(image: Image.Image) -> bytes:

@@ -4,21 +4,31 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
+from PIL import Image, ImageDraw
+from scipy import ndimage
 
 from osteomorph.core import colours
 from osteomorph.report.figures import Illustration
+from osteomorph.spine.blobs import top_hat
 from osteomorph.spine.evaluation import RUNS, Evaluation
+from osteomorph.spine.fan import View, find_fan
 from osteomorph.spine.overlay import overlay
 from osteomorph.spine.result import SpineResult
 from osteomorph.spine.settings import LEGEND, LESION
 
+_BAND_PITCHES = 3.5
+#: At this many samples across the screen, a disk of this radius fits in a vertebra and not in writing.
+_SAMPLES, _STROKE = 1100, 3
+
 
 def figures(result: SpineResult) -> list[Illustration]:
+    view = _anonymous(result)
     shown = [
         Illustration(
-            "The axis through the vertebral bodies. The image is cropped to the spine.", _spine(result)
+            "The axis through the vertebral bodies. The surroundings and any writing are left out.",
+            _spine(result, view),
         ),
-        Illustration("The blobs, and the migration paths that join them into flocks.", _flocks(result)),
+        Illustration("The blobs, and the migration paths that join them into flocks.", _flocks(result, view)),
         Illustration("Along the axis. A line is broken where nothing was measured.", _profiles(result)),
     ]
     if result.frames:
@@ -29,24 +39,35 @@ def figures(result: SpineResult) -> list[Illustration]:
     return shown
 
 
-def _sonogram(result: SpineResult) -> tuple[Figure, Axes]:
-    """The fan around the spine. The screen's margins often hold the patient's name, and are left out."""
-    row = result.row
-    low = np.maximum(row.axis.min(axis=0) - 3.5 * row.pitch, row.fan.min(axis=0)).clip(0)
-    high = np.minimum(
-        row.axis.max(axis=0) + 3.5 * row.pitch, np.minimum(row.fan.max(axis=0), result.picture.size)
+def _anonymous(result: SpineResult) -> View:
+    """The band along the spine, without thin bright strokes: any text on the screen may name the patient."""
+    fan = find_fan(result.picture.grey(result.frame))
+    view = fan.view(max(result.picture.size) / _SAMPLES)
+    wide = ndimage.gaussian_filter(view.values - top_hat(view.values, _STROKE), _STROKE / 2)
+    band = Image.new("1", view.values.shape[::-1])
+    reach = _BAND_PITCHES * result.row.pitch / view.step.mean()
+    for centre in (result.row.axis - view.origin) / view.step:
+        ImageDraw.Draw(band).circle(tuple(centre), reach, 1)
+    return view.holding(wide * np.asarray(band))
+
+
+def _sonogram(result: SpineResult, view: View) -> tuple[Figure, Axes]:
+    row, reach = result.row, _BAND_PITCHES * result.row.pitch
+    first, last = view.pixels(np.array([[0, 0], view.values.shape[::-1]]) - 0.5)
+    low, high = (
+        np.maximum(row.axis.min(axis=0) - reach, first),
+        np.minimum(row.axis.max(axis=0) + reach, last),
     )
     width, height = np.maximum(high - low, 1)
     figure = Figure((9, float(np.clip(9 * height / width, 2, 8)) + 0.6), layout="constrained")
     axes = figure.subplots()
-    image = axes.imshow(result.picture.grey(result.frame), "gray")
-    image.set_clip_path(axes.fill(*row.fan.T, facecolor="none")[0])
+    axes.imshow(view.values, "gray", vmin=0, vmax=1.1, extent=(first[0], last[0], last[1], first[1]))
     axes.set(xlim=(low[0], high[0]), ylim=(high[1], low[1]), xticks=[], yticks=[], facecolor="black")
     return figure, axes
 
 
-def _spine(result: SpineResult) -> Figure:
-    figure, axes = _sonogram(result)
+def _spine(result: SpineResult, view: View) -> Figure:
+    figure, axes = _sonogram(result, view)
     row = result.row
     axes.plot(*row.axis.T, color=colours.YELLOW, linewidth=1, label="axis")
     axes.plot(
@@ -73,8 +94,8 @@ def _spine(result: SpineResult) -> Figure:
     return figure
 
 
-def _flocks(result: SpineResult) -> Figure:
-    figure, axes = _sonogram(result)
+def _flocks(result: SpineResult, view: View) -> Figure:
+    figure, axes = _sonogram(result, view)
     palette = np.array([(0, 0, 0, 0), *((*colour, 1) for colour in LEGEND.values())], np.float32)
     axes.set_autoscale_on(False)
     axes.imshow(palette[overlay(result.row, result.picture.size)])

@@ -8,7 +8,7 @@ from osteomorph.core.colours import GREY, PALETTE
 from osteomorph.core.result import Table
 from osteomorph.learning.metrics import Evaluation
 from osteomorph.learning.training import Curve, HeatMap, Training
-from osteomorph.report.figures import Illustration, data_address, jpeg
+from osteomorph.report.figures import Illustration
 from osteomorph.report.page import render
 
 
@@ -36,10 +36,7 @@ def training_page(training: Training) -> bytes:
         "training.html",
         title=training.model.card.title,
         answer=[summary(training), "Brackets hold 95% confidence intervals.", *left_out, *training.notes],
-        sections=[
-            (tables, [(p.caption, data_address(jpeg(p.image()))) for p in shown])
-            for tables, shown in sections
-        ],
+        sections=[(tables, [picture.embedded() for picture in shown]) for tables, shown in sections],
     )
 
 
