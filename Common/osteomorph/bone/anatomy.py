@@ -37,7 +37,7 @@ class Bone:
 
     @property
     def name(self) -> str:
-        return f"{self.found.side} {'hip bone' if self.found.bone == 'hip' else 'femur'}"
+        return f"{self.found.side} hip bone" if self.found.bone == "hip" else f"{self.found.side} femur"
 
     def guides(self) -> list[np.ndarray]:
         """Line segments, each (count, 2, 3), that show how the bone was measured."""

@@ -94,15 +94,20 @@ def _shaft(bone: Described, trochanter: np.ndarray) -> dict[str, Any] | None:
         depths = -offsets @ up / fit.scale
         # The cap of a cut faces along the shaft, and the last slab may be incomplete.
         is_wall = (np.abs(fine.normals @ up) < 0.5) & (depths < _SHAFT_RANGE_MM[1])
-        slabs = np.where(is_wall, (depths - _SHAFT_RANGE_MM[0]) // _SLAB_MM, -1)
+        is_wall &= depths >= _SHAFT_RANGE_MM[0]
+        wall, offsets, slabs = (
+            fine[is_wall],
+            offsets[is_wall],
+            (depths[is_wall] - _SHAFT_RANGE_MM[0]) // _SLAB_MM,
+        )
         centres = []
-        for slab in range(int(slabs.max()) + 1):
+        for slab in np.unique(slabs):
             inside = slabs == slab
             if (
                 inside.sum() > 20
-                and np.linalg.norm(np.average(fine.normals[inside], 0, fine.areas[inside])) < 0.25
+                and np.linalg.norm(np.average(wall.normals[inside], 0, wall.areas[inside])) < 0.25
             ):
-                across = through(offsets[inside] @ plane.T, fine.areas[inside])[0]
+                across = through(offsets[inside] @ plane.T, wall.areas[inside])[0]
                 centres.append(point + across @ plane + up * (offsets[inside] @ up).mean())
         if len(centres) < _LEAST_SLABS:
             return None

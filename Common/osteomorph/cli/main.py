@@ -66,7 +66,7 @@ def _add_analysis(parser: argparse.ArgumentParser, analysis: Analysis) -> None:
     add("--no-report", action="store_true", help="write result.json alone")
     add("--jobs", type=_positive, default=1, metavar="N", help="cases to analyse at once (default: 1)")
     add("--scheduler", metavar="ADDRESS", help="run the cases on this Dask scheduler's workers")
-    add_settings(parser, analysis.settings_type)
+    add_settings(parser, analysis.settings_type.declared())
     parser.set_defaults(run=lambda arguments: _run_analysis(analysis, arguments))
 
 

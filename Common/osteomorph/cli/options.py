@@ -4,11 +4,11 @@ import argparse
 from pathlib import Path
 from typing import Any
 
-from osteomorph.core.settings import Settings
+from osteomorph.core.settings import Setting, Settings
 
 
-def add_settings(parser: argparse.ArgumentParser, kind: type[Settings]) -> None:
-    for setting in kind.declared():
+def add_settings(parser: argparse.ArgumentParser, settings: list[Setting]) -> None:
+    for setting in settings:
         limits = "{:g} to {:g} ".format(*setting.limits) if setting.limits else ""
         default = "" if setting.default is None else f"default: {setting.default}"
         details = "; ".join(filter(None, [f"{limits}{setting.unit}".strip(), default]))

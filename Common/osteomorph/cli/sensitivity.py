@@ -5,9 +5,8 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from osteomorph.bone.settings import BoneSettings
-
-_SETTINGS = [setting for setting in BoneSettings.declared() if setting.name.endswith("_percentile")]
+from osteomorph.bone.settings import THRESHOLDS, BoneSettings
+from osteomorph.cli.options import add_settings
 
 
 def add_parser(commands: Any) -> None:
@@ -18,17 +17,14 @@ def add_parser(commands: Any) -> None:
     parser.add_argument(
         "-o", "--output", required=True, type=Path, metavar="DIR", help="where the results go"
     )
-    for setting in _SETTINGS:
-        parser.add_argument(
-            setting.option, type=float, default=setting.default, metavar="N", help=setting.help
-        )
+    add_settings(parser, THRESHOLDS)
     parser.set_defaults(run=_run)
 
 
 def _run(arguments: argparse.Namespace) -> int:
     from osteomorph.scene.bone_sensitivity import run_sensitivity
 
-    settings = BoneSettings(**{setting.name: getattr(arguments, setting.name) for setting in _SETTINGS})
+    settings = BoneSettings(**{setting.name: getattr(arguments, setting.name) for setting in THRESHOLDS})
     report, refused = run_sensitivity(
         arguments.inputs, arguments.output, settings, partial(print, flush=True)
     )

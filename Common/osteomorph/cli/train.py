@@ -56,7 +56,7 @@ def add_parser(commands: Any) -> None:
         parser.add_argument(
             "-o", "--output", required=True, type=Path, metavar="MODEL", help="the model's file"
         )
-        add_settings(parser, resolve_name(trainer.settings))
+        add_settings(parser, resolve_name(trainer.settings).declared())
         parser.set_defaults(run=_run, trainer=trainer)
 
 

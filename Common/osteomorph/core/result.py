@@ -1,5 +1,6 @@
 """What every analysis returns, and what a user may have corrected."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from typing import Any
@@ -65,12 +66,10 @@ class Result(ABC):
 
 def plain(value: Any) -> Any:
     """`value` as JSON holds it: built-in types, and None for what is not a finite number."""
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
+    if isinstance(value, float):
+        return float(f"{value:.8g}") if math.isfinite(value) else None
+    if isinstance(value, (list, tuple)):
+        return [plain(item) for item in value]
     if isinstance(value, dict):
         return {str(key): plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
-    if isinstance(value, float):
-        return float(f"{value:.8g}") if np.isfinite(value) else None
-    return value
+    return plain(value.tolist()) if isinstance(value, (np.ndarray, np.generic)) else value

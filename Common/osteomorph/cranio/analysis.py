@@ -1,6 +1,7 @@
 """The whole analysis of a head CT."""
 
 import dataclasses
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from osteomorph.core.volume import Volume
 from osteomorph.cranio.chart import Chart, unroll
 from osteomorph.cranio.features import load_likelihood, suture_features
 from osteomorph.cranio.measurements import Measurements, measure
-from osteomorph.cranio.names import NOT_SEEN, spoken
+from osteomorph.cranio.names import NOT_SEEN, named_landmarks, spoken
 from osteomorph.cranio.openings import Openings
 from osteomorph.cranio.paper.pipeline import as_suture, paper_sutures
 from osteomorph.cranio.phantom.mark import is_phantom
@@ -46,18 +47,22 @@ def analyse(
     progress(0.0, "Finding the skull")
     skull = previous.skull if previous else find_skull(ct)
     progress(0.25, "Finding nasion and opisthion")
-    given = {name: point for name, point in corrections.landmarks.items() if name in MIDLINE_LANDMARKS}
+    named, cautions = named_landmarks(corrections.landmarks)
+    given = {name: point for name, point in named.items() if name in MIDLINE_LANDMARKS}
     pose = find_pose(skull, given)
     progress(0.3, "Unrolling the vault")
-    wall = find_wall(skull, pose)
-    chart = unroll(skull, pose, wall)
-    progress(0.55, "Tracing the sutures")
-    sutures, openings = find_sutures(ct, chart, wall, pose.landmarks, corrections)
+    kept = previous if previous and previous.pose.is_like(pose) else None
+    wall = kept.wall if kept else find_wall(skull, pose)
+    # The skin is mostly VTK's and SciPy's work, which goes on beside ours.
+    with ThreadPoolExecutor(1) as beside:
+        finding_skin = beside.submit(lambda: kept.skin if kept else find_skin(skull, pose, wall))
+        chart = kept.chart if kept else unroll(skull, pose, wall)
+        progress(0.55, "Tracing the sutures")
+        sutures, openings = find_sutures(ct, chart, wall, pose.landmarks, corrections)
     rows, columns = np.nonzero(openings.anterior)
     fontanelle = wall.on_shell(chart.pitch[rows], chart.side[columns])
-    cautions = ["Front and top were taken from the scanner's axes: check the landmarks."] * (
-        not pose.from_anatomy
-    )
+    if not pose.from_anatomy:
+        cautions.append("Front and top were taken from the scanner's axes: check the landmarks.")
 
     progress(0.7, "Measuring")
     measurements = measure(ct, pose, wall)
@@ -84,9 +89,9 @@ def analyse(
     features = suture_features(labels, unseen, likelihood)
 
     progress(0.8, "Scoring the shape")
-    skin = previous.skin if previous else find_skin(skull, pose, wall)
+    skin = finding_skin.result()
     head = dataclasses.replace(
-        head_of_ct(skull, pose, wall, skin, corrections.landmarks, settings),
+        head_of_ct(skull, pose, wall, skin, named, settings),
         sutures={name: suture.state for name, suture in sutures.items()},
         features=features,
         is_phantom=is_phantom(ct),

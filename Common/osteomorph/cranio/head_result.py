@@ -46,7 +46,13 @@ class HeadResult(Result):
         }
 
     def _headline(self, *names: str) -> str:
-        return " ".join(f"{MEASUREMENTS[name][0]} {self._shown(name)}." for name in names)
+        reasons = self.measurements.reasons
+        return " ".join(
+            f"{MEASUREMENTS[name][0]} not measured: {reasons[name]}."
+            if name in reasons
+            else f"{MEASUREMENTS[name][0]} {self._shown(name)}."
+            for name in names
+        )
 
     def _shown(self, name: str) -> str:
         _, unit, decimals = MEASUREMENTS[name]

@@ -38,6 +38,11 @@ class Pose:
     anchors: np.ndarray
     from_anatomy: bool
 
+    def is_like(self, other: "Pose") -> bool:
+        """Whether all that follows from the two is the same."""
+        same_axes = np.array_equal(self.frame.axes, other.frame.axes)
+        return same_axes and np.array_equal(self.anchors, other.anchors)
+
 
 def find_skull(volume: Volume) -> Skull:
     scan = checked_scan(volume)

@@ -10,6 +10,7 @@ from osteomorph.cranio.scan import Scan
 
 _GRID = 72
 _REACH = 1.75
+_SETTLED_MM = 0.01
 
 
 def symmetry_plane(scan: Scan, cavity: Cavity) -> tuple[np.ndarray, np.ndarray, float]:
@@ -71,19 +72,22 @@ def _refined(
     tilts = np.linalg.svd(normal[None])[2][1:]
 
     def plane(change: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return on_plane + change[2] * normal, unit(normal + change[:2] @ tilts / 60)
+        return on_plane + change[..., 2:] * normal, unit(normal + change[..., :2] @ tilts / 60)
 
-    def mirrored(change: np.ndarray) -> np.ndarray:
-        point, across = plane(change)
-        return bone.sample(points - 2 * ((points - point) @ across)[:, None] * across)
+    def mirrored(changes: np.ndarray) -> np.ndarray:
+        point, across = plane(changes)
+        heights = across @ points.T - np.sum(point * across, axis=1, keepdims=True)
+        return bone.sample(points - 2 * heights[..., None] * across[:, None])
 
     change = np.zeros(3)
     for _ in range(7):
         # Gauss–Newton, with slopes taken over a millimetre so that the grid's facets do not stall it.
-        values = mirrored(change)
-        slopes = np.column_stack([mirrored(change + step) - values for step in 0.5 * np.eye(3)]) / 0.5
+        values, *moved = mirrored(change + 0.5 * np.eye(4, 3, -1))
+        slopes = (moved - values).T / 0.5
         usable = np.isfinite(slopes.sum(axis=1) + own)
         weights = 1 / np.sqrt(1 + ((own - values)[usable] / 0.15) ** 2)
         step = np.linalg.lstsq(slopes[usable] * weights[:, None], (own - values)[usable] * weights)[0]
         change += np.clip(1.5 * step, -4, 4)
-    return *plane(change), float(_correlation(own, mirrored(change)))
+        if np.abs(step).max() < _SETTLED_MM:
+            break
+    return *plane(change), float(_correlation(own, mirrored(change[None])[0]))

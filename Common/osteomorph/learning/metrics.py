@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import stats
 
 #: The prediction for a case that got no class. It counts as a miss.
 NO_CLASS = -1
@@ -59,6 +58,8 @@ def quadratic_kappa(truth: np.ndarray, predicted: np.ndarray) -> float:
 
 def rank_correlation(first: np.ndarray, second: np.ndarray) -> float:
     """Spearman's coefficient; NaN for fewer than three pairs, or where one side does not vary."""
+    from scipy import stats
+
     if len(first) < 3 or not np.ptp(first) or not np.ptp(second):
         return np.nan
     return float(stats.spearmanr(first, second).statistic)

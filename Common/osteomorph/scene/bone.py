@@ -113,9 +113,10 @@ class BoneCurvatureLogic(AnalysisLogic):
         return analyse(run.data.mesh, run.settings, run.corrections, other, previous, progress)
 
     def items(self, result: Any) -> list[Item]:
-        from osteomorph.scene.bone_items import result_items
+        from osteomorph.scene.bone_items import anatomy_items, map_items
 
-        return result_items(result)
+        maps = self.last_items(result, "regions", "curvature", "outlines") or map_items(result)
+        return maps + anatomy_items(result)
 
     def highlight(self, node: Node, region_id: int | None) -> None:
         """Show one region of the input's result in yellow, or none."""

@@ -59,11 +59,11 @@ class SavedOverlay(Overlay):
     suffix = ".vtp"
 
 
-def result_items(result: BoneResult) -> list[Item]:
+def map_items(result: BoneResult) -> list[Item]:
     surface = result.map.surface
     edges = outlines(surface, result.regions)
     lifted = surface.vertices[edges] + _LIFT_MM * surface.normals[edges]
-    items: list[Item] = [
+    return [
         CurvatureModel(
             "curvature",
             "curvature",
@@ -74,8 +74,11 @@ def result_items(result: BoneResult) -> list[Item]:
             face_ids=result.regions.face_ids,
         ),
         Overlay("outlines", "region outlines", _lines(lifted), (0.1, 0.1, 0.1)),
-        highlight_item(None),
     ]
+
+
+def anatomy_items(result: BoneResult) -> list[Item]:
+    items = [highlight_item(None)]
     if result.bones:
         items.append(Points("landmarks", "landmarks", result.labelled_landmarks(), _WHITE))
         segments = np.vstack([segment for bone in result.bones for segment in bone.guides()])

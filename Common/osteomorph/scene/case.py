@@ -61,7 +61,7 @@ class Case:
 
     def set(self, name: str, value: Any) -> None:
         # In hexadecimal, since a scene file does not keep every character of a parameter.
-        self.parameters.SetParameter(name, json.dumps(plain(value)).encode().hex())
+        self.parameters.SetParameter(name, json.dumps(value, default=plain).encode().hex())
 
     def node(self, key: str) -> Node | None:
         """The node that shows the item with this key."""
@@ -192,7 +192,7 @@ class Case:
     def _add(self, item: Item) -> Node:
         node = self.scene.AddNewNodeByClass(item.node_class, f"{self.input.GetName()} {item.title}")
         if node.IsA("vtkMRMLDisplayableNode") and not node.IsA("vtkMRMLTransformNode"):
-            node.CreateDefaultDisplayNodes()
+            item.add_display(node)
             node.SetDisplayVisibility(item.visible)
         self.parameters.SetNodeReferenceID(f"output-{item.key}", node.GetID())
         hierarchy = self.scene.GetSubjectHierarchyNode()

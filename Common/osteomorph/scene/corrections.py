@@ -48,13 +48,18 @@ def read_markups(path: Path) -> Corrections:
     return found
 
 
+def given_beside(input_path: Path) -> Corrections:
+    """The landmarks and curves in the markups file beside an input; none where there is no such file."""
+    path = landmarks_beside(input_path)
+    return read_markups(path) if path.is_file() else Corrections()
+
+
 def read_corrections(input_path: Path, case_folder: Path) -> Corrections:
     """The landmarks beside an input, overruled by the corrections saved in its results folder."""
     saved = case_folder / CORRECTIONS_FOLDER
-    found = Corrections()
-    for path in (landmarks_beside(input_path), saved / _MARKUPS):
-        if path.is_file():
-            found |= read_markups(path)
+    found = given_beside(input_path)
+    if (saved / _MARKUPS).is_file():
+        found |= read_markups(saved / _MARKUPS)
     for path in sorted(saved.glob("[!.]*.nrrd")):
         from osteomorph.scene.volumes import read_volume
 

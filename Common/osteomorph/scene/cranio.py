@@ -1,6 +1,5 @@
 """CranioSuture's Logic."""
 
-import dataclasses
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -11,7 +10,6 @@ from osteomorph.core.errors import Refusal
 from osteomorph.core.mesh import Mesh
 from osteomorph.core.progress import Progress
 from osteomorph.core.volume import Volume
-from osteomorph.cranio.names import LANDMARKS, landmark_named
 from osteomorph.scene.cranio_shape_input import read_segmentation, segments_together
 from osteomorph.scene.items import Item, Points, Surface
 from osteomorph.scene.logic import AnalysisLogic, Run
@@ -28,6 +26,7 @@ from osteomorph.scene.volumes import (
 if TYPE_CHECKING:
     from osteomorph.cranio.head_result import HeadResult
     from osteomorph.cranio.phantom import Phantom
+    from osteomorph.cranio.result import CranioResult
 
 
 class CranioSutureLogic(AnalysisLogic):
@@ -73,20 +72,11 @@ class CranioSutureLogic(AnalysisLogic):
         from osteomorph.cranio.analysis import analyse
         from osteomorph.cranio.shape.photograph import analyse_surface, is_label_map, outer_surface
 
-        given = run.corrections.landmarks
-        named = {name: point for label, point in given.items() if (name := landmark_named(label))}
-        corrections = dataclasses.replace(run.corrections, landmarks=named)
-        result: HeadResult
-        if isinstance(run.data, Mesh):
-            result = analyse_surface(run.data, run.settings, corrections, progress)
-        elif is_label_map(run.data):
-            result = analyse_surface(outer_surface(run.data), run.settings, corrections, progress)
-        else:
-            result = analyse(run.data, run.settings, corrections, progress, run.previous)
-        if ignored := sum(landmark_named(label) is None for label in given):
-            caution = f"{ignored} given points were ignored. The landmarks' names are {', '.join(LANDMARKS)}."
-            return dataclasses.replace(result, cautions=[*result.cautions, caution])
-        return result
+        if isinstance(run.data, Volume) and not is_label_map(run.data):
+            return analyse(run.data, run.settings, run.corrections, progress, run.previous)
+        mesh = run.previous.mesh if run.previous else run.data
+        mesh = outer_surface(mesh) if isinstance(mesh, Volume) else mesh
+        return analyse_surface(mesh, run.settings, run.corrections, progress, run.previous)
 
     def items(self, result: "HeadResult") -> list[Item]:
         from osteomorph.cranio.result import CranioResult
@@ -94,8 +84,18 @@ class CranioSutureLogic(AnalysisLogic):
         from osteomorph.scene.cranio_shape import shape_items, surface_items
 
         if isinstance(result, CranioResult):
-            return suture_items(result) + shape_items(result.shape, visible=False)
+            return [self._skull(result), *suture_items(result), *shape_items(result.shape, visible=False)]
         return surface_items(result)
+
+    def _skull(self, result: "CranioResult") -> Item:
+        """The last run's model serves, unless a correction has turned the head, and so the model's crop."""
+        from osteomorph.scene.cranio_items import skull_item
+
+        if (kept := self.last_items(result, "skull", "skull")) and self.last_run:
+            cosines = np.sum(self.last_run.result.pose.frame.axes * result.pose.frame.axes, axis=1)
+            if cosines.min() > np.cos(np.radians(10)):
+                return kept[0]
+        return skull_item(result)
 
     def show_error(self, run: Run, error: BaseException) -> None:
         """A surface on which no landmarks were found gets them unplaced, for the user to place."""

@@ -30,13 +30,17 @@ from osteomorph.scene.items import (
 _CONTROL_POINT_MM = 6.0
 
 
+def skull_item(result: CranioResult) -> Item:
+    cavity, upright = result.skull.cavity, result.pose.frame.pitched(-25)
+    bone = skull_only(result.skull, result.wall, upright, cavity.radius / 60, 1.7 * cavity.radius)
+    return Surface("skull", "skull", isosurface(bone, cavity.threshold_hu))
+
+
 def suture_items(result: CranioResult) -> list[Item]:
     wall, frame, radius = result.wall, result.pose.frame, result.skull.cavity.radius
     seen = {name: suture for name, suture in result.sutures.items() if suture.state != NOT_SEEN}
-    bone = skull_only(result.skull, wall, frame.pitched(-25), radius / 60, 1.7 * radius)
     square = frame.world(1.5 * radius * np.array([[0, -1, -1], [0, 1, -1], [0, 1, 1], [0, -1, 1]]))
     items: list[Item] = [
-        Surface("skull", "skull", isosurface(bone, result.skull.cavity.threshold_hu)),
         Surface(
             "thickness",
             "bone thickness",

@@ -3,7 +3,6 @@
 from pathlib import Path
 
 import numpy as np
-import slicer
 
 from osteomorph.core.errors import Refusal
 from osteomorph.core.geometry import affine
@@ -17,6 +16,8 @@ _EMPTY = "The segmentation is empty. Segment the head's skin or its skull."
 
 def segments_together(node: Node) -> Volume | Mesh:
     """The union of a segmentation's segments in world coordinates, or the surface of its only one."""
+    import slicer
+
     segmentation, to_world = node.GetSegmentation(), linear_to_world(node)
     if not segmentation.GetNumberOfSegments():
         raise Refusal(_EMPTY)

@@ -8,7 +8,6 @@ import numpy as np
 
 from osteomorph.core.errors import Refusal
 from osteomorph.core.progress import Progress, silent
-from osteomorph.core.result import Corrections
 from osteomorph.core.tables import CaseRow
 from osteomorph.cranio.features import FEATURE_NAMES
 from osteomorph.cranio.names import NOT_SEEN
@@ -21,7 +20,7 @@ from osteomorph.cranio.shape.settings import SeveritySettings, SubtypeSettings
 from osteomorph.cranio.shape.severity import CONTROL
 from osteomorph.learning.folds import require_patients
 from osteomorph.learning.training import Training
-from osteomorph.scene.corrections import landmarks_beside, read_markups
+from osteomorph.scene.corrections import given_beside
 from osteomorph.scene.cranio import CranioSutureLogic
 from osteomorph.scene.logic import Run
 
@@ -75,6 +74,7 @@ class _Cases:
         self.rows = [row for row in rows if row.label]
         self.left_out = {row.line: "It has no label." for row in rows if not row.label}
         self._least, self._needed, self._has_phantom = least, [*needed, *self.labels], False
+        self._lines_by_caution: dict[str, list[str]] = {}
         if not self.rows:
             raise Refusal("The table has no labels. Give them in a column named `label`.")
         self._require_enough()
@@ -94,15 +94,12 @@ class _Cases:
         for at, row in enumerate(self.rows):
             progress(at / len(self.rows) / 2, f"Measuring head {at + 1} of {len(self.rows)}")
             try:
-                marks = landmarks_beside(row.file)
-                run = Run(
-                    logic.read_file(row.file),
-                    settings,
-                    read_markups(marks) if marks.is_file() else Corrections(),
-                )
-                head = logic.analyse(run, silent).head
-                values.append(extract(head))
-                self._has_phantom |= head.is_phantom
+                run = Run(logic.read_file(row.file), settings, given_beside(row.file))
+                result = logic.analyse(run, silent)
+                values.append(extract(result.head))
+                self._has_phantom |= result.head.is_phantom
+                for caution in result.cautions:
+                    self._lines_by_caution.setdefault(caution, []).append(str(row.line))
             except Refusal as refusal:
                 self.left_out[row.line] = str(refusal)
         self.rows = [row for row in self.rows if row.line not in self.left_out]
@@ -114,7 +111,9 @@ class _Cases:
         if self._has_phantom:
             card = dataclasses.replace(card, phantom=True, data="Generated phantoms, wholly or in part")
         model = dataclasses.replace(training.model, card=card)
-        return dataclasses.replace(training, model=model, left_out=dict(sorted(self.left_out.items())))
+        cautions = [f"Line {', '.join(lines)}: {text}" for text, lines in self._lines_by_caution.items()]
+        left_out = dict(sorted(self.left_out.items()))
+        return dataclasses.replace(training, model=model, notes=training.notes + cautions, left_out=left_out)
 
     def _require_enough(self) -> None:
         try:

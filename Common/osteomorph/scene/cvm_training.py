@@ -7,7 +7,6 @@ import numpy as np
 
 from osteomorph.core.errors import Refusal
 from osteomorph.core.progress import Progress
-from osteomorph.core.result import Corrections
 from osteomorph.core.tables import CaseRow
 from osteomorph.cvm.analysis import find_vertebrae
 from osteomorph.cvm.cases import StagedFilm
@@ -16,7 +15,7 @@ from osteomorph.cvm.model import default_model, features_of
 from osteomorph.cvm.settings import CvmTrainingSettings
 from osteomorph.learning.folds import merged_duplicates
 from osteomorph.learning.training import Training
-from osteomorph.scene.corrections import landmarks_beside, read_markups
+from osteomorph.scene.corrections import given_beside
 from osteomorph.scene.pictures import read_picture
 
 MIN_PATIENTS = 20
@@ -26,9 +25,7 @@ _TORCH_PACKAGES = ("torch", "onnx", "safetensors", "huggingface_hub")
 def _read(row: CaseRow) -> tuple[StagedFilm, np.ndarray]:
     if row.label not in list("123456"):
         raise Refusal("Its stage is not one of CS1 to CS6.")
-    marks = landmarks_beside(row.file)
-    corrections = read_markups(marks) if marks.is_file() else Corrections()
-    found = find_vertebrae(read_picture(row.file), default_model(), corrections)
+    found = find_vertebrae(read_picture(row.file), default_model(), given_beside(row.file))
     patient = row.patient or f"line {row.line}"
     case = StagedFilm.of(found.sighting.film, found.points, int(row.label), patient, found.corrected)
     return case, features_of(found.points, default_model().feature_maps(found.sighting.film, found.reading))

@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from typing import ClassVar
 
 import numpy as np
-import slicer
 from vtkmodules.util.numpy_support import numpy_to_vtk
 from vtkmodules.vtkCommonCore import vtkPoints, vtkStringArray
 from vtkmodules.vtkCommonDataModel import vtkImageData, vtkTable
@@ -33,6 +32,9 @@ class Item(ABC):
     visible: bool = field(default=True, kw_only=True)
     node_class: ClassVar[str]
     suffix: ClassVar[str | None] = None
+
+    def add_display(self, node: Node) -> None:
+        node.CreateDefaultDisplayNodes()
 
     @abstractmethod
     def fill(self, node: Node) -> None:
@@ -254,7 +256,7 @@ class Plot(Item):
 
 def remove_series(node: Node) -> None:
     """Remove the series and tables that only this chart uses. Other nodes have none."""
-    if isinstance(node, slicer.vtkMRMLPlotChartNode):
+    if node.IsA(Plot.node_class):
         lines = [node.GetNthPlotSeriesNode(at) for at in range(node.GetNumberOfPlotSeriesNodes())]
         node.RemoveAllPlotSeriesNodeIDs()
         for line in filter(None, lines):

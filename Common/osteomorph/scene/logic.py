@@ -4,6 +4,7 @@ import dataclasses
 import time
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -52,8 +53,12 @@ class AnalysisLogic(ABC):
     demo_settings: ClassVar[dict[str, Any]] = {}
 
     def __init__(self, scene: Scene | None = None) -> None:
-        self.scene = scene or default_scene()
+        self._scene = scene
         self.last_run: Run | None = None
+
+    @cached_property
+    def scene(self) -> Scene:
+        return self._scene or default_scene()
 
     @abstractmethod
     def read_file(self, path: Path) -> Any:
@@ -138,6 +143,13 @@ class AnalysisLogic(ABC):
                 TextTable(f"table-{at}", t.title.lower(), t) for at, t in enumerate(run.result.tables())
             ]
             run.items = [*self.items(run.result), *tables]
+
+    def last_items(self, result: Any, part: str, *keys: str) -> list[Item]:
+        """The last run's items with these keys, if `result` has kept the `part` that they show; else none."""
+        last = self.last_run
+        if last and getattr(last.result, part, None) is getattr(result, part):
+            return [item for item in last.items if item.key in keys]
+        return []
 
     def is_outdated(self, run: Run) -> bool:
         """Whether the user has corrected something since the run was prepared."""

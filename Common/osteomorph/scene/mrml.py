@@ -1,10 +1,12 @@
-"""A working MRML scene, in the desktop or without it, and the conversions that all nodes need."""
+"""A working MRML scene, in the desktop or without it, and the conversions that all nodes need.
+
+This package imports `slicer` only where it touches a node, so that a run without a report never loads it.
+"""
 
 from importlib import import_module
 from typing import Any
 
 import numpy as np
-import slicer
 from vtkmodules.util.numpy_support import numpy_to_vtk, vtk_to_numpy
 from vtkmodules.vtkCommonMath import vtkMatrix4x4
 
@@ -14,6 +16,8 @@ Scene = Any
 
 def new_scene() -> Scene:
     """An empty scene that knows markups. It needs no application."""
+    import slicer
+
     scene = slicer.vtkMRMLScene()
     if not scene.IsNodeClassRegistered(storage := "vtkMRMLMarkupsJsonStorageNode"):
         # Slicer's plain interpreter has this class, but does not import it.
@@ -26,6 +30,8 @@ def new_scene() -> Scene:
 
 def default_scene() -> Scene:
     """The desktop's scene, or a new one where there is no desktop."""
+    import slicer
+
     return getattr(slicer, "mrmlScene", None) or new_scene()
 
 

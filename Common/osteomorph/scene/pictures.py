@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pydicom
-import slicer
 from PIL import Image, ImageOps, ImageSequence, UnidentifiedImageError
 from pydicom import pixels as dicom_pixels
 from pydicom.misc import is_dicom
@@ -198,19 +197,26 @@ def picture_from_node(node: Any, all_frames: bool = True) -> Picture:
 
 def _node_spacing(node: Any, sequence: Any) -> tuple[float, float] | None:
     """The node's spacing if we set it, or else what the DICOM file behind it establishes."""
-    owners = [owner for owner in (node, sequence) if owner]
-    if any(owner.GetAttribute(CALIBRATED) for owner in owners):
+    if any(owner and owner.GetAttribute(CALIBRATED) for owner in (node, sequence)):
         return node.GetSpacing()[:2]
-    files = [node.GetStorageNode().GetFileName()] if node.GetStorageNode() else []
-    if database := getattr(slicer, "dicomDatabase", None):
-        instances = [owner.GetAttribute("DICOM.instanceUIDs") for owner in owners]
-        files += [database.fileForInstance(uids.split()[0]) for uids in instances if uids]
-    for file in files:
-        if file and Path(file).is_file() and is_dicom(file):
-            header = pydicom.dcmread(file, stop_before_pixels=True)
-            if (header.get("Columns"), header.get("Rows")) == node.GetImageData().GetDimensions()[:2]:
-                return dicom_spacing(header)
+    for file in dicom_files(node, sequence):
+        header = pydicom.dcmread(file, stop_before_pixels=True)
+        if (header.get("Columns"), header.get("Rows")) == node.GetImageData().GetDimensions()[:2]:
+            return dicom_spacing(header)
     return None
+
+
+def dicom_files(*nodes: Any) -> list[Path]:
+    """The DICOM files that the nodes were loaded from, as data or from the DICOM database."""
+    import slicer
+
+    files, database = [], getattr(slicer, "dicomDatabase", None)
+    for node in filter(None, nodes):
+        if storage := node.GetStorageNode():
+            files.append(storage.GetFileName())
+        if database and (instances := node.GetAttribute("DICOM.instanceUIDs")):
+            files.append(database.fileForInstance(instances.split()[0]))
+    return [Path(file) for file in files if file and Path(file).is_file() and is_dicom(file)]
 
 
 def picture_to_node(scene: Any, picture: Picture, name: str, frame: int = 0) -> Any:
@@ -231,6 +237,8 @@ def picture_to_node(scene: Any, picture: Picture, name: str, frame: int = 0) -> 
 
 def picture_to_sequence(scene: Any, picture: Picture, name: str) -> Any:
     """A new volume node that shows the picture: for a cine, the proxy of a new sequence and browser."""
+    import slicer
+
     proxy = picture_to_node(scene, picture, name)
     if len(picture.frames) > 1:
         sequence = scene.AddNewNodeByClass("vtkMRMLSequenceNode", name)

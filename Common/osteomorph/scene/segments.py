@@ -1,7 +1,6 @@
 """Segments as masks, and masks as segments."""
 
 import numpy as np
-import slicer
 
 from osteomorph.core.colours import Colour
 from osteomorph.core.geometry import affine, transformed
@@ -13,6 +12,8 @@ _LABELMAP = "Binary labelmap"
 
 def set_segment(node: Node, name: str, mask: Volume, colour: Colour) -> None:
     """Add a binary mask as the segment whose ID is `name`. The first one sets the grid for editing."""
+    import slicer
+
     image = fill_image(slicer.vtkOrientedImageData(), mask.array.astype(np.uint8))
     image.SetImageToWorldMatrix(to_vtk_matrix(mask.ijk_to_ras))
     segmentation = node.GetSegmentation()

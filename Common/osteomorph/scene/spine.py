@@ -38,6 +38,11 @@ class Overlay(Image):
     node_class = "vtkMRMLLabelMapVolumeNode"
     suffix = None  # type: ignore[assignment]
 
+    def add_display(self, node: Node) -> None:
+        # The default one asks for a colour table that only the desktop has.
+        display = node.GetScene().AddNewNodeByClass("vtkMRMLLabelMapVolumeDisplayNode")
+        node.SetAndObserveDisplayNodeID(display.GetID())
+
     def fill(self, node: Node) -> None:
         super().fill(node)
         scene = node.GetScene()
@@ -85,12 +90,12 @@ class SpineFlockLogic(AnalysisLogic):
         return picture
 
     def read_node(self, node: Node) -> "Picture":
-        from osteomorph.scene.pictures import picture_from_node
+        from osteomorph.scene.pictures import dicom_files, picture_from_node
         from osteomorph.scene.spine_dicom import check_modality
 
-        picture = picture_from_node(node)
-        if (storage := node.GetStorageNode()) and storage.GetFileName():
-            check_modality(Path(storage.GetFileName()))
+        picture, browser = picture_from_node(node), self.browser(node)
+        for file in dicom_files(node, browser and browser.GetSequenceNode(node)):
+            check_modality(file)
         return picture
 
     def add_input(self, data: "Picture", name: str) -> Node:

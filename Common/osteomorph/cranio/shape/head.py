@@ -1,6 +1,5 @@
 """A head as the shape models take it: surfaces, landmarks, and what a CT shows of the sutures."""
 
-import re
 from contextlib import suppress
 from dataclasses import dataclass, field
 
@@ -12,8 +11,6 @@ from osteomorph.core.mesh import Mesh
 from osteomorph.cranio.shape.frame import SKIN_LANDMARKS, head_to_ras, opisthion_frame
 from osteomorph.cranio.shape.suitability import defect
 from osteomorph.cranio.shape.vault import Vault
-
-_SYNONYMS = {"left_tragion": "tragion_left", "right_tragion": "tragion_right"}
 
 
 @dataclass(frozen=True)
@@ -81,12 +78,6 @@ class Head:
         if reason := defect(vault):
             raise Refusal(reason)
         return vault
-
-
-def by_usual_names(given: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    """Landmarks as people label them, such as `Left tragion`, by the names of result.json."""
-    spelt = {re.sub(r"\W+", "_", label.strip().lower()): point for label, point in given.items()}
-    return {_SYNONYMS.get(label, label): point for label, point in spelt.items()}
 
 
 def check_on_surface(landmarks: dict[str, np.ndarray], mesh: Mesh, radius: float) -> None:

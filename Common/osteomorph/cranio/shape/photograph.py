@@ -13,13 +13,14 @@ from osteomorph.core.resampling import isosurface, voxelised
 from osteomorph.core.result import Corrections
 from osteomorph.core.volume import Volume
 from osteomorph.cranio.measurements import MEASUREMENTS, Measurements, measure
+from osteomorph.cranio.names import named_landmarks
 from osteomorph.cranio.outline import perimeter, vault_asymmetry, widest_section
 from osteomorph.cranio.pose import find_pose, find_skull
 from osteomorph.cranio.settings import CranioSettings
 from osteomorph.cranio.shape.assessment import assess
 from osteomorph.cranio.shape.finder import SURE_LIKENESS, find_head, size_of
 from osteomorph.cranio.shape.frame import SKIN_LANDMARKS
-from osteomorph.cranio.shape.head import Head, by_usual_names, check_base_plane, check_on_surface
+from osteomorph.cranio.shape.head import Head, check_base_plane, check_on_surface
 from osteomorph.cranio.shape.radial import grid_directions, radii_towards
 from osteomorph.cranio.shape.relief import Relief
 from osteomorph.cranio.shape.suitability import HUMAN_SIZES_MM
@@ -35,22 +36,27 @@ def analyse_surface(
     settings: CranioSettings | None = None,
     corrections: Corrections | None = None,
     progress: Progress = silent,
+    previous: SurfaceResult | None = None,
 ) -> SurfaceResult:
     """Landmarks, measurements and shape of a head's surface in RAS millimetres.
 
-    Unless the settings name the surface, a double shell is bone and a single one is skin.
+    Unless the settings name the surface, a double shell is bone and a single one is skin. `previous`, a
+    result for this mesh, saves searching for the face again.
     """
-    settings, given = settings or CranioSettings(), _recognised((corrections or Corrections()).landmarks)
+    settings = settings or CranioSettings()
+    named, cautions = named_landmarks((corrections or Corrections()).landmarks)
+    if "sellion" in named:
+        named["nasion"] = named["sellion"]
+    given = {name: named[name] for name in LANDMARKS if name in named}
     progress(0.0, "Finding the landmarks")
-    relief = _relief(mesh, given)
+    relief, face = _relief(mesh, given), previous.face if previous else None
     surface = settings.surface or ("bone" if relief.is_hollow else "skin")
-    cautions = []
     if surface == "bone" and relief.is_hollow and not given.keys() >= set(SKIN_LANDMARKS):
         head, measurements = _skull(mesh, relief, given)
     else:
         check_on_surface({n: given[n] for n in SKIN_LANDMARKS if n in given}, mesh, relief.radius)
         if not given.keys() >= set(SKIN_LANDMARKS):
-            relief, found = find_head(mesh, relief)
+            relief, found = face = face or find_head(mesh, relief)
             given = found.landmarks | given
             if found.kind == "dome":
                 cautions.append("The mesh has no face, so its rim was taken for the base plane. Check that.")
@@ -61,7 +67,7 @@ def analyse_surface(
         head = Head({surface: mesh}, given)
         measurements = _measure(head.vault(surface, "tragion"))
     landmarks = {name: head.landmarks.get(name) for name in LANDMARKS}
-    return SurfaceResult(settings, landmarks, measurements, head, assess(head, settings), cautions)
+    return SurfaceResult(settings, landmarks, measurements, head, assess(head, settings), cautions, face)
 
 
 def is_label_map(volume: Volume) -> bool:
@@ -81,16 +87,6 @@ def outer_surface(labels: Volume) -> Mesh:
     padded = ndimage.gaussian_filter(padded, 0.7 * (labels.spacing[::-1] > 1.2), radius=2)
     corner = np.array([span.start - 2 for span in box[::-1]])
     return isosurface(Volume(padded, labels.ijk_to_ras @ affine(np.eye(3), corner)), 100)
-
-
-def _recognised(given: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    named = by_usual_names(given)
-    if "sellion" in named:
-        named["nasion"] = named.pop("sellion")
-    known = {name: named[name] for name in LANDMARKS if name in named}
-    if given and not known:
-        raise Refusal(f"None of the given landmarks is named {', '.join(LANDMARKS)}. Rename them.")
-    return known
 
 
 def _relief(mesh: Mesh, given: dict[str, np.ndarray]) -> Relief:

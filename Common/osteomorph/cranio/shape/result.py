@@ -17,9 +17,9 @@ _RIGHT, _FRONT, _UP = np.moveaxis(DIRECTIONS, -1, 0)
 _ZONES = {"forehead": _FRONT > 0.45, "side": np.abs(_FRONT) <= 0.45, "back": _FRONT < -0.45}
 #: Each region's share of each cell. The midline's cells belong half to either side.
 REGIONS = {
-    f"{hand} {zone}": (cells & (_UP < 0.85)) * (1 + sign * np.sign(_RIGHT.round(9))) / 2
+    name: (cells & (_UP < 0.85)) * (1 + sign * np.sign(_RIGHT.round(9))) / 2
     for zone, cells in _ZONES.items()
-    for hand, sign in (("left", -1), ("right", 1))
+    for name, sign in ((f"left {zone}", -1), (f"right {zone}", 1))
 } | {"top": (_UP >= 0.85) * 1.0}
 
 
@@ -156,7 +156,7 @@ class Shape(Result):
             tables.append(Table(f"Where the {self.leading_type} score comes from", ["Region", "Adds"], rows))
         if self.traits:
             rows = [
-                [name.replace("_", " "), f"{value:.1f}", f"{percentile:.0f}", TRAITS[name] or ""]
+                [TRAITS[name][0], f"{value:.1f}", f"{percentile:.0f}", TRAITS[name][1]]
                 for name, (value, percentile) in self.traits.items()
             ]
             tables.append(

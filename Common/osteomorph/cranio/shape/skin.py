@@ -16,7 +16,7 @@ from osteomorph.cranio.scan import SKIN_HU, SOFT_TISSUE_HU
 from osteomorph.cranio.settings import CranioSettings
 from osteomorph.cranio.shape.finder import SURE_LIKENESS, shipped_finders
 from osteomorph.cranio.shape.frame import SKIN_LANDMARKS
-from osteomorph.cranio.shape.head import Head, by_usual_names, check_base_plane, check_on_surface
+from osteomorph.cranio.shape.head import Head, check_base_plane, check_on_surface
 from osteomorph.cranio.shape.relief import Relief
 from osteomorph.cranio.shape.suitability import CUT_OFF
 from osteomorph.cranio.wall import SOLID_ANGLE, Wall, at
@@ -89,9 +89,9 @@ def head_of_ct(
     settings: CranioSettings,
 ) -> Head:
     """The head's surfaces and landmarks, with those that are `given` in place of those found."""
-    given, radius = by_usual_names(given), skull.cavity.radius
+    radius = skull.cavity.radius
     if given.keys() >= set(SKIN_LANDMARKS):
-        given.setdefault("sellion", given["nasion"])
+        given = {"sellion": given["nasion"]} | given
     on_skin = {name: given[name] for name in ON_SKIN if name in given}
     found = pose.landmarks | (skin.landmarks if skin else {}) | on_skin
     landmarks = {name: point for name, point in found.items() if point is not None}

@@ -3,15 +3,27 @@
 from dataclasses import dataclass
 from typing import Any
 
+from osteomorph.core.mesh import Mesh
 from osteomorph.cranio.head_result import HeadResult
 from osteomorph.cranio.names import NOT_SEEN, SUTURES
+from osteomorph.cranio.shape.finder import Found
+from osteomorph.cranio.shape.relief import Relief
 
 NEEDS_CT = "only a CT shows it"
 
 
 @dataclass(frozen=True)
 class SurfaceResult(HeadResult):
-    """The result for a 3D photograph, a dome, a skull's model or a segmentation."""
+    """The result for a 3D photograph, a dome, a skull's model or a segmentation.
+
+    `face` is what the search for the landmarks found, where there was one.
+    """
+
+    face: tuple[Relief, Found] | None
+
+    @property
+    def mesh(self) -> Mesh:
+        return self.head.surfaces[self.surface]
 
     @property
     def surface(self) -> str:

@@ -5,12 +5,12 @@ import numpy as np
 from osteomorph.cranio.shape.radial import radii_towards
 from osteomorph.cranio.shape.vault import SPAN, Vault
 
-#: Each trait, and the subtype in which it dominates.
+#: Each trait's label, and the subtype in which it dominates.
 TRAITS = {
-    "retrocoronal_band": "anterior",
-    "sagittal_ridge": "central",
-    "occipital_prominence": "posterior",
-    "frontal_bossing": None,
+    "retrocoronal_band": ("retrocoronal band", "anterior"),
+    "sagittal_ridge": ("sagittal ridge", "central"),
+    "occipital_prominence": ("occipital prominence", "posterior"),
+    "frontal_bossing": ("frontal bossing", ""),
 }
 
 
