@@ -23,8 +23,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from osteomorph.core.geometry import resampled, unit
-from osteomorph.cvm.fitting.loop import Draw, exported, train
-from osteomorph.cvm.fitting.networks import doubled, unit_of
+from osteomorph.learning.layers import doubled, load_imagenet, resnet, unit_of
+from osteomorph.learning.loop import Draw, exported, train
 from osteomorph.learning.model_file import Card, ModelFile
 from osteomorph.spine import curves
 from osteomorph.spine.guide import SHAPE
@@ -46,26 +46,23 @@ FAR = 20.0
 
 
 class Guide(nn.Module):
-    """A small U-Net: (batch, 1, rows, columns) to log odds at half the resolution."""
+    """A U-Net on most of ResNet18: (batch, 1, rows, columns) to log odds at half the resolution."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.first = nn.Sequential(nn.Conv2d(1, 16, 6, 2, 2, bias=False), nn.BatchNorm2d(16), nn.ReLU())
-        self.down = nn.ModuleList(
-            nn.Sequential(nn.MaxPool2d(2), unit_of(inputs, outputs), unit_of(outputs, outputs))
-            for inputs, outputs in ((16, 32), (32, 48), (48, 48))
-        )
-        self.up = nn.ModuleList([nn.Sequential(unit_of(48, 48), unit_of(48, 32)), unit_of(32, 16)])
-        self.head = nn.Sequential(unit_of(16, 16, 1), nn.Conv2d(16, 1, 3, padding=1))
+        self.trunk = resnet((2, 2, 2))
+        self.skips = nn.ModuleList([unit_of(64, 24, 1), unit_of(128, 48, 1), unit_of(256, 64, 1)])
+        self.up = nn.ModuleList([nn.Sequential(unit_of(64, 64), unit_of(64, 48)), unit_of(48, 24)])
+        self.head = nn.Sequential(unit_of(24, 16), nn.Conv2d(16, 1, 3, padding=1))
 
     def forward(self, x: Tensor) -> Tensor:
-        levels = [self.first(x)]
-        for step in self.down:
-            levels.append(step(levels[-1]))
+        x, levels = self.trunk[:4](4 * x - 1.5), []
+        for layer, skip in zip(self.trunk[4:], self.skips, strict=True):
+            levels.append(skip(x := layer(x)))
         x = levels.pop()
         for step in self.up:
-            x = step(doubled(x) + levels.pop())
-        return self.head(doubled(x) + levels.pop()).float() - 3
+            x = doubled(step(x)) + levels.pop()
+        return functional.interpolate(self.head(x).float(), scale_factor=2.0, mode="bilinear") - 3
 
     def loss(self, crops: Tensor, wanted: Tensor, weight: Tensor) -> Tensor:
         return 10 * functional.binary_cross_entropy_with_logits(self(crops), wanted, weight)
@@ -115,7 +112,10 @@ def crop(rng: np.random.Generator, source: Source, pitch: float, on_spine: bool)
     angle = rng.uniform(-np.pi, np.pi) if rng.random() < 0.5 else rng.normal(0, 0.3)
     y, x = (np.mgrid[:CROP, :CROP].astype(np.float32) - CROP / 2) / pitch
     x, y = x * np.cos(angle) - y * np.sin(angle), x * np.sin(angle) + y * np.cos(angle)
-    centre = rng.uniform(0.2, 0.8, 2) * extent
+    centre = rng.uniform(0.1, 0.9, 2) * extent
+    if not len(source.axis) and rng.random() < 0.4:
+        # Drawn out, anything turns into layers like the abdominal wall's or a long bone's.
+        x = x * rng.uniform(0.3, 0.8)
     if on_spine:
         centre = rng.choice(source.axis)
         x, y = x + rng.normal(0, 22 / pitch), y + rng.normal(0, 22 / pitch)
@@ -155,7 +155,7 @@ def fold(rng: np.random.Generator, source: Source, x: np.ndarray, y: np.ndarray)
 
 def relit(rng: np.random.Generator, grey: np.ndarray) -> np.ndarray:
     """`grey` as another scanner, gain and depth might show it."""
-    grey = grey.clip(0) ** np.exp(rng.normal(0.15, 0.35)) * np.exp(0.18 * smooth_noise(rng, 3, 5))
+    grey = grey.clip(0) ** np.exp(rng.normal(0.05, 0.4)) * np.exp(0.18 * smooth_noise(rng, 3, 5))
     if rng.random() < 0.4:
         grey = ndimage.gaussian_filter(grey, rng.uniform(0.3, 1.1, 2))
     elif rng.random() < 0.5:
@@ -191,7 +191,7 @@ def overlay(rng: np.random.Generator) -> np.ndarray:
 def example(rng: np.random.Generator, spines: list[Source], others: list[Source]) -> tuple[np.ndarray, ...]:
     """A crop, the wanted probability and the loss' weight."""
     pitch = float(np.exp(rng.uniform(np.log(4.5), np.log(18))))
-    has_spine = rng.random() < 0.62
+    has_spine = rng.random() < 0.58
     pool = spines if has_spine else others
     grey, distance, known = crop(rng, pool[rng.integers(len(pool))], pitch, has_spine and rng.random() < 0.85)
     if has_spine and rng.random() < 0.5:
@@ -221,8 +221,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path)
     parser.add_argument("--without", nargs="*", default=[], help="leave out images whose names start so")
-    parser.add_argument("--steps", type=int, default=10_000)
-    parser.add_argument("--start", type=Path, help="go on from the .pt file that another run left")
+    parser.add_argument("--steps", type=int, default=5000)
     options = parser.parse_args()
     folder = Path(os.environ["OSTEOMORPH_DATA"]) / "spine"
     with (folder / "lengthwise" / "axis.csv").open() as file:
@@ -238,6 +237,9 @@ def main() -> None:
             others.append(load(path, axis, Image.open(path).width / 32))
     torch.manual_seed(0)
     network = Guide()
+    load_imagenet(network.trunk, "timm/resnet18.a1_in1k")
+    # So few images would teach the first layers their scanners' speckle.
+    network.trunk[:5].requires_grad_(False)
 
     def progress(fraction: float, step: str) -> None:
         if round(fraction * options.steps) % 500 == 0:
@@ -245,20 +247,18 @@ def main() -> None:
 
     fresh = partial(example, spines=spines, others=others)
     draw = partial(mirrored, recent=deque(maxlen=1000), fresh=fresh)
-    if options.start:
-        network.load_state_dict(torch.load(options.start, weights_only=True)["network"])
-    rate, checkpoint = 3e-3 if options.start else 6e-3, options.model.with_suffix(".pt")
-    train(network, network.loss, draw, options.steps, rate, 12, 0.1, checkpoint, progress)
+    checkpoint = options.model.with_suffix(".pt")
+    train(network, network.loss, draw, options.steps, 1.5e-3, 12, 0.1, checkpoint, progress)
     card = Card(
         title="Guide to the row of vertebral bodies",
-        method="A small U-Net, trained on warped and relit crops of real sonograms with model-labelled axes.",
+        method="A U-Net on ImageNet's ResNet18, trained on crops of sonograms with model-labelled axes.",
         data="Lengthwise fetal spines, and brain, abdomen, femur and thorax planes.",
-        makers="SonoNet; UCL; UniSpine-GS; FETAL_PLANES_DB (Burgos-Artizzu et al.)",
-        terms="Apache-2.0; MIT; none stated; CC BY 4.0",
+        makers="SonoNet; UCL; UniSpine-GS; FETAL_PLANES_DB (Burgos-Artizzu et al.); timm's resnet18.a1_in1k",
+        terms="Apache-2.0; MIT; none stated; CC BY 4.0; Apache-2.0",
         cases={"with a spine": len(set(map(id, spines))), "without": len(others)},
         limits=["None of the fetuses is known to have spina bifida."],
     )
-    graph = np.frombuffer(exported(network, (1, *SHAPE)), np.uint8)
+    graph = np.frombuffer(exported(network, (1, *SHAPE), any_size=True), np.uint8)
     ModelFile("spine", card, {"guide": graph}, {"without": options.without}).save(options.model)
 
 

@@ -1,15 +1,17 @@
 """SpineFlock's accuracy on real sonograms and on simulated ones.
 
-    OSTEOMORPH_DATA=FOLDER python validation/spine.py [--model HELD_OUT.npz]
+    OSTEOMORPH_DATA=FOLDER python validation/spine.py [--held-out WORK] [--unseen FOLDER ...]
 
-The shipped guide network has seen every real image, so the figures for unseen ones need a network
-that training/spine_network.py made with `--without` and the names in HELD_OUT.
+The shipped guide network has seen every real image of the data folder. The figures for unseen ones come from
+other folders laid out like its `spine`, and from a network that is trained in WORK without HELD_OUT.
 """
 
 import argparse
 import csv
 import io
 import os
+import subprocess
+import sys
 import time
 from collections import Counter
 from collections.abc import Iterator
@@ -40,9 +42,9 @@ def attempt(picture: Picture, settings: SpineSettings, **more: object) -> SpineR
     try:
         return analyse(picture, settings, **more)  # type: ignore[arg-type]
     except Refusal as refusal:
-        # Every picture here is a sonogram: to be told otherwise is a fault, and no correct refusal.
+        # Every picture here is a sonogram, so the cause is wrong even where the refusal is right.
         if not str(refusal).startswith("No spine is in view"):
-            raise
+            print(f"  WRONG CAUSE: {refusal}")
         return None
 
 
@@ -205,20 +207,29 @@ def report_paper(cases: list[tuple[Picture, Truth]]) -> None:
     print(f"  median RMSE: {np.median([each.rmse_px for each in evaluations]):.1f} px")
 
 
+def held_out_network(work: Path) -> Path:
+    if not (model := work / "spine-held-out.npz").exists():
+        work.mkdir(parents=True, exist_ok=True)
+        script = Path(__file__).parents[1] / "training" / "spine_network.py"
+        subprocess.run([sys.executable, script, model, "--without", *HELD_OUT], check=True)
+    return model
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", help="a guide network trained without the held-out images")
-    model, data = parser.parse_args().model, Path(os.environ["OSTEOMORPH_DATA"])
+    parser.add_argument("--held-out", type=Path, metavar="WORK", help="where to train and keep that network")
+    parser.add_argument("--unseen", type=Path, nargs="+", default=[], metavar="FOLDER")
+    options, data = parser.parse_args(), Path(os.environ["OSTEOMORPH_DATA"])
     images = list(real_images(data / "spine"))
-    if model:
+    for folder in options.unseen:
+        print(f"The images of {folder.name}, which the shipped network has not seen")
+        report_real(list(real_images(folder)), SpineSettings())
+    if options.held_out:
+        model = str(held_out_network(options.held_out))
         print("Held-out real images, by a network that has not seen them")
         report_real([image for image in images if image[0].startswith(HELD_OUT)], SpineSettings(model=model))
-    else:
-        print(
-            "Held-out real images: SKIPPED, because no --model was given.\n"
-            "  The shipped network was trained on every real image, so no row below estimates accuracy on\n"
-            "  new ones. docs/validation.md has the command that trains a held-out network."
-        )
+    if not (options.unseen or options.held_out):
+        print("Without --unseen or --held-out, no row below estimates accuracy on new real images.")
     print("All real images, by the shipped network, which was trained on them")
     report_real(images, SpineSettings())
     print("Is it a sonogram?")

@@ -26,6 +26,12 @@ class Network:
         except Exception as error:  # Its errors share no narrower base class.
             raise Refusal("A network in the model file cannot be loaded. Train the model again.") from error
 
+    @property
+    def fixed_shape(self) -> tuple[int, int] | None:
+        """The rows and columns that the graph insists on, if it does."""
+        rows, columns = self.session.get_inputs()[0].shape[2:]
+        return (rows, columns) if isinstance(rows, int) else None
+
     def __call__(self, images: Sequence[np.ndarray]) -> list[np.ndarray]:
         """The outputs for single-channel `images` (rows, columns)."""
         return self.session.run(None, {"cuts": np.array(images, np.float32)[:, None]})

@@ -1,7 +1,7 @@
 """The whole analysis of a still or a cine."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +13,7 @@ from osteomorph.core.result import Corrections
 from osteomorph.spine import curves, guide, levels
 from osteomorph.spine.blobs import Blobs, paper_blobs
 from osteomorph.spine.canal import find_arches
+from osteomorph.spine.cine import chosen_frame, search_frames
 from osteomorph.spine.evaluation import Evaluation, Truth, evaluate
 from osteomorph.spine.fan import Fan, find_fan
 from osteomorph.spine.fitness import separation
@@ -58,7 +59,7 @@ def analyse(
     truth: Truth | None = None,
     previous: SpineResult | None = None,
 ) -> SpineResult:
-    """The spine in a still, or in each frame of a cine. `previous` spares searching a cine again."""
+    """The spine in a still, or in each frame of a cine. `previous` spares searching again."""
     settings, corrections = settings or SpineSettings(), corrections or Corrections()
     given = _given(picture, corrections)
     truth = truth or given.truth
@@ -68,14 +69,12 @@ def analyse(
             "default method."
         )
     network = _network(settings)
-    frames: list[FrameAxis] = []
-    if len(picture.frames) > 1:
-        reusable = previous and previous.picture is picture and previous.model == network.version
-        if previous and reusable:
-            frames = previous.frames
-        else:
-            frames = _search_frames(picture, network, progress, vouched=given.axis is not None)
-    frame = _chosen_frame(frames, settings.frame)
+    if previous and not (previous.picture is picture and previous.model == network.version):
+        previous = None
+    frames: list[FrameAxis] = previous.frames if previous else []
+    if len(picture.frames) > 1 and not frames:
+        frames = search_frames(picture, network, progress, vouched=given.axis is not None)
+    frame = chosen_frame(frames, settings.frame)
     progress(0.25 if truth else 0.9, "Finding the vertebrae")
     fan = find_fan(picture.grey(frame))
     if truth and settings.method == "paper":
@@ -83,7 +82,8 @@ def analyse(
             check_sonogram(fan)
         row, evaluation = _by_paper(fan, truth, settings, progress)
     else:
-        row, found = _by_fitness(fan, network, given, settings)
+        earlier = previous.row.sighting if previous and previous.settings == settings else None
+        row, found = _by_fitness(fan, network, given, settings, earlier)
         evaluation = None
         if truth:
             evaluation = evaluate(
@@ -94,7 +94,17 @@ def analyse(
         count = levels.Count([None] * len(row.vertebrae), "the paper's method counts no vertebrae")
     spacing = _spacing(picture, given.marks, settings.ruler_mm)
     return SpineResult(
-        picture, frame, frames, row, count, spacing, given.marks, given.axis, evaluation, network.version
+        picture,
+        frame,
+        frames,
+        row,
+        count,
+        spacing,
+        given.marks,
+        given.axis,
+        evaluation,
+        network.version,
+        settings,
     )
 
 
@@ -149,51 +159,14 @@ def _distinct(name: str, points: np.ndarray) -> np.ndarray:
     return points
 
 
-def _search_frames(
-    picture: Picture, network: guide.Guide, progress: Progress, vouched: bool
-) -> list[FrameAxis]:
-    """`vouched` says that the user has drawn an axis, and so takes the cine for a sonogram."""
-    frames, objections = [], []
-    for index in range(len(picture.frames)):
-        progress(0.9 * index / len(picture.frames), "Searching the frames")
-        try:
-            fan = find_fan(picture.grey(index))
-            found = find_spine(fan, network)
-        except Refusal:  # A blank frame does not spoil a cine.
-            found = None
-        confidence = found.confidence if found else 0.0
-        axis = found.axis(found.vertebrae) if found and confidence >= 0.5 else None
-        if axis is not None:
-            try:
-                check_sonogram(fan, axis)
-            except Refusal as objection:  # Nor does a title card.
-                objections.append(str(objection))
-                axis, confidence = None, 0.0
-        frames.append(FrameAxis(axis, confidence))
-    # Among a CT's many slices, one may pass by chance.
-    if not vouched and len(objections) > sum(frame.axis is not None for frame in frames):
-        raise Refusal(objections[0])
-    return frames
-
-
-def _chosen_frame(frames: list[FrameAxis], wanted: int | None) -> int:
-    if not frames:
-        return 0
-    if wanted is None:
-        return int(np.argmax([frame.confidence for frame in frames]))
-    if wanted >= len(frames):
-        raise Refusal(f"The cine has no frame {wanted}. Choose one from 0 to {len(frames) - 1}.")
-    return wanted
-
-
 def _by_fitness(
-    fan: Fan, network: guide.Guide, given: _Given, settings: SpineSettings
+    fan: Fan, network: guide.Guide, given: _Given, settings: SpineSettings, earlier: Sighting | None
 ) -> tuple[Row, np.ndarray]:
     """The row, and the indices of its blobs."""
     generations = settings.generations if settings.method == "genetic" else None
     found: Sighting | None
     if given.axis is None:
-        found = find_spine(fan, network, generations)
+        found = earlier or find_spine(fan, network, generations)
         if found is None or found.confidence < 0.5:
             check_sonogram(fan)
             raise Refusal(NO_SPINE)
@@ -218,7 +191,7 @@ def _by_fitness(
     row = Row(
         fan.outline, beads.blobs, found.flocks, axis, edited, breaks, beads.pitch, arches, walls, confidence
     )
-    return row, beads.blobs.nearest(edited, 0)
+    return replace(row, sighting=found if given.axis is None else None), beads.blobs.nearest(edited, 0)
 
 
 def _edited(

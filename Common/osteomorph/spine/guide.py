@@ -14,10 +14,11 @@ from osteomorph.spine.fan import Fan, View
 from osteomorph.spine.paths import Graph, pairs_within, turns
 
 SHIPPED = Path(__file__).with_name("weights") / "guide.npz"
-#: The network's input (rows, columns).
+#: The rows and columns into which the nearest look fits the fan.
 SHAPE = (256, 320)
+_STRIDE = 16
 #: Each look's distance, and its direction down and to the right.
-_LOOKS = ((1.0, 1, 1), (1.15, 1, -1), (1.5, -1, -1))
+_LOOKS = ((1.0, 1, 1), (1.45, -1, -1))
 #: Below this likelihood, a stretch counts against a crest.
 WORTHWHILE = 0.22
 
@@ -28,7 +29,7 @@ class Guide:
     version: str
 
     def likelihood(self, fan: Fan, zoom: float = 1) -> View:
-        """0 to 1: the mean of three looks, from three distances and mirrored differently."""
+        """0 to 1: the mean of two looks, from two distances and opposite ways up."""
         step = zoom * max(fan.extent / SHAPE[1], min(fan.image.size) / SHAPE[0])
         near, *others = (self._look(fan.view(step * distance), *ways) for distance, *ways in _LOOKS)
         pixels = near.pixels(np.moveaxis(np.indices(near.values.shape)[::-1], 0, -1))
@@ -38,8 +39,9 @@ class Guide:
         rows, columns = np.array(view.values.shape) // 2 * 2
         grey = view.values[:rows, :columns][::down, ::right]
         grey = grey.T if rows > columns else grey
-        top, left = (np.array(SHAPE) - grey.shape) // 4 * 2
-        canvas = np.zeros(SHAPE, np.float32)
+        shape = self.network.fixed_shape or -(np.array(grey.shape) // -_STRIDE) * _STRIDE
+        top, left = np.subtract(shape, grey.shape) // 4 * 2
+        canvas = np.zeros(shape, np.float32)
         canvas[top : top + grey.shape[0], left : left + grey.shape[1]] = grey
         odds = self.network([canvas])[0][0, 0, top // 2 :, left // 2 :]
         odds = odds[: grey.shape[0] // 2, : grey.shape[1] // 2]

@@ -14,8 +14,8 @@ from osteomorph.spine.blobs import Blobs
 from osteomorph.spine.evaluation import RUNS, Evaluation
 from osteomorph.spine.flocks import Flocks
 from osteomorph.spine.levels import Count
-from osteomorph.spine.search import CLEAR
-from osteomorph.spine.settings import LESION, LEVELS
+from osteomorph.spine.search import CLEAR, Sighting
+from osteomorph.spine.settings import LESION, LEVELS, SpineSettings
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,8 @@ class Row:
     confidence: float | None
     #: The paper's blobs may hold several vertebrae each, so nothing is counted on them.
     by_paper: bool = False
+    #: What the search found before any click; None where the user drew the axis.
+    sighting: Sighting | None = None
 
     @property
     def gaps(self) -> np.ndarray:
@@ -81,6 +83,7 @@ class SpineResult(Result):
     drawn: np.ndarray | None
     evaluation: Evaluation | None
     model: str
+    settings: SpineSettings
 
     @property
     def unit(self) -> str:

@@ -16,7 +16,9 @@ PERCEPTION, FATAL = 0.8, 2.7
 #: A chain this long is no row of ribs, and counts even where the guide points elsewhere.
 _MORE_THAN_RIBS = 16
 #: The evidence at which a spine is as likely as none.
-_ENOUGH = 1.15
+_ENOUGH = 1.0
+#: The guide's mean along a crest where there is no spine is seldom much above this.
+_DOUBTFUL = 0.38
 #: Below this confidence a spine is faint.
 CLEAR = 0.7
 #: Vertebrae in a magnified scan are larger than the guide knows them, and need a look from farther off.
@@ -96,8 +98,9 @@ def search(fan: Fan, likelihood: View, crest: np.ndarray, generations: int | Non
         sure = likelihood.at(crest).mean()
         if len(chain) < _MORE_THAN_RIBS and sure > 0.55 and np.median(likelihood.at(points)) < 0.6 * sure:
             chain = chain[:0]
-    gathered = (likelihood.at(crest).mean() - guide.WORTHWHILE) * arc_lengths(crest)[-1] / fan.extent
-    return Sighting(likelihood, crest, beads, flocks, chain, 6 * max(gathered, 0) + worth / 12)
+    # A short, sure crest is a small spine in a wide view. A long, doubtful one is the abdominal wall.
+    gathered = (likelihood.at(crest).mean() - _DOUBTFUL) * np.sqrt(arc_lengths(crest)[-1] / fan.extent)
+    return Sighting(likelihood, crest, beads, flocks, chain, 6.5 * max(gathered, 0) + worth / 12)
 
 
 def find_spine(fan: Fan, network: guide.Guide, generations: int | None = None) -> Sighting | None:
