@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from osteomorph.bone.phantom import femur_phantom
+from osteomorph.core.errors import Refusal
 from osteomorph.core.result import Corrections
 from osteomorph.cranio.phantom import HeadSpec, Scanner, head_phantom
 from osteomorph.cranio.shape.phantom import photograph_phantom
@@ -42,6 +43,14 @@ def test_a_new_threshold_renews_the_bones_model():
     result = logic.run(node, ridge_percentile=40)
     shown = logic.case(node).node("curvature").GetPolyData().GetCellData().GetArray("region")
     assert np.array_equal(shown, result.regions.face_ids)
+
+
+def test_a_mesh_whose_given_points_have_no_known_name_is_refused():
+    mesh, true = photograph_phantom(HeadSpec(3))
+    logic = CranioSutureLogic()
+    logic.case(node := logic.add_input(mesh, "head")).adopt(Corrections({"F-1": true["nasion"]}))
+    with pytest.raises(Refusal, match="None of the given landmarks is named"):
+        logic.run(node)
 
 
 def test_the_library_reads_labels_as_people_type_them_and_tells_of_the_rest():

@@ -48,6 +48,8 @@ def analyse_surface(
     if "sellion" in named:
         named["nasion"] = named["sellion"]
     given = {name: named[name] for name in LANDMARKS if name in named}
+    if cautions and not given:
+        raise Refusal(f"None of the given landmarks is named {', '.join(LANDMARKS)}. Rename them.")
     progress(0.0, "Finding the landmarks")
     relief, face = _relief(mesh, given), previous.face if previous else None
     surface = settings.surface or ("bone" if relief.is_hollow else "skin")
