@@ -26,12 +26,17 @@ desktop-deps:
 test-desktop: desktop-deps
 	$(DESKTOP) --testing --python-script $(CURDIR)/Testing/Desktop/run.py $(ONLY)
 
-bench: .venv/installed
-	$(BIN)/pip install --quiet -e ".[bench,train]"
-	for script in $(filter-out %/timing.py,$(wildcard benchmarks/*.py)); do $(BIN)/python $$script || exit; done
+bench: .venv/installed-train
+	for name in cranio shape cvm bone spine trainings; do $(BIN)/python benchmarks/$$name.py || exit; done
+	$(if $(SLICER),$(SCREEN)) $(BIN)/python benchmarks/interfaces.py
 
-validate: .venv/installed
-	for script in $(wildcard validation/*.py); do $(BIN)/python $$script || exit; done
+# With WORK=folder, the networks for the held-out figures are trained there first: hours without a GPU.
+# UNSEEN=folder names further sonograms.
+validate: .venv/installed-train
+	$(if $(WORK),$(BIN)/python training/cvm_networks.py $(WORK))
+	$(BIN)/python validation/cvm.py $(WORK)
+	$(BIN)/python validation/spine.py $(if $(WORK),--held-out $(WORK)) $(if $(UNSEEN),--unseen $(UNSEEN))
+	for name in cranio shape bone cohort; do $(BIN)/python validation/$$name.py || exit; done
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
@@ -42,4 +47,8 @@ $(BIN)/python:
 
 .venv/installed-test: pyproject.toml | $(BIN)/python
 	$(BIN)/pip install --quiet -e ".[test,cluster]"
+	touch $@ .venv/installed
+
+.venv/installed-train: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet -e ".[bench,train]"
 	touch $@ .venv/installed

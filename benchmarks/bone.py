@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import igl
 import numpy as np
-from timing import seconds, unit_s
+from timing import seconds, table, unit_s
 from vtkmodules.util.numpy_support import vtk_to_numpy
 from vtkmodules.vtkFiltersGeneral import vtkCurvatures
 
@@ -48,7 +48,7 @@ def vtk(mesh: Mesh) -> Curvature:
     return Curvature(values[0] + half_gap, values[0] - half_gap)
 
 
-def curvature_row(faces: int) -> str:
+def curvature_row(faces: int) -> list[str]:
     """On a torus whose area grows with its faces up to a whole bone's, and is then meshed more finely."""
     size = min(np.sqrt(faces / 20_000), 2.25)
     mesh, truth = shapes.torus(30 * size, 10 * size, faces, noise_mm=0.1)
@@ -58,10 +58,10 @@ def curvature_row(faces: int) -> str:
         is_quick = faces < 1_000_000
         times.append(seconds(lambda m=method, f=found: f.append(m(mesh)), 3 if is_quick else 1, is_quick))
         cells.append(f"{times[-1]:.3f} s, {np.sqrt(np.mean((found[0].k_c - truth.k_c) ** 2)):.3f}")
-    return f"| {faces:,} | {' | '.join(cells)} | {times[1] / times[0]:.1f} × |"
+    return [f"{faces:,}", *cells, f"{times[1] / times[0]:.1f}"]
 
 
-def bone_row(name: str, mesh: Mesh) -> str:
+def bone_row(name: str, mesh: Mesh) -> list[str]:
     result = analyse(mesh)
     first = next(iter(result.landmarks))
     dragged = Corrections({first: result.landmarks[first] + 3})
@@ -71,24 +71,17 @@ def bone_row(name: str, mesh: Mesh) -> str:
         lambda: analyse(mesh, corrections=dragged, previous=result),
         lambda: analyse(mesh, replace(SETTINGS, ridge_percentile=60), previous=result),
     )
-    return (
-        f"| {name}, {len(mesh.faces):,} faces | "
-        + " | ".join(f"{seconds(w) / unit_s():.2f} S" for w in works)
-        + " |"
-    )
+    return [f"{name}, {round(len(mesh.faces), -3):,} faces", *(f"{seconds(w) / unit_s():.2f}" for w in works)]
 
 
 if __name__ == "__main__":
-    print("Time, and RMS error of k_c on a torus with 0.1 mm of noise. The peers compute curvature alone.\n")
-    print("| faces | curvature, mean shift and clusters | libigl, radius 5 | vtkCurvatures | libigl ÷ ours |")
-    print("|---|---|---|---|---|")
+    print("\nTime, and RMS error of k_c on a torus with 0.1 mm of noise. The peers compute curvature alone.")
+    row = table("Faces", "With mean shift and clusters", "libigl, radius 5", "vtkCurvatures", "libigl ÷ ours")
     for count in (20_000, 200_000, 2_000_000):
-        print(curvature_row(count), flush=True)
-    print(f"\nS = {unit_s():.2f} s. At 200,000 faces, libigl ÷ ours must reach 5.\n")
-    print(
-        "| phantom | landmarks and measurements (1 S) | whole analysis | dragged point (0.1 S) | threshold |"
+        row(*curvature_row(count))
+    row = table(
+        f"In S = {unit_s():.2f} s", "Landmarks (1, aim 0.5)", "Whole analysis", "Drag (0.1)", "Threshold"
     )
-    print("|---|---|---|---|---|")
-    print(bone_row("femur", femur_phantom(step_mm=2).mesh))
-    print(bone_row("hip bone", hip_phantom(step_mm=2).mesh))
-    print(bone_row("femur", femur_phantom(step_mm=0.9).mesh))
+    row(*bone_row("femur", femur_phantom(step_mm=2).mesh))
+    row(*bone_row("hip bone", hip_phantom(step_mm=2).mesh))
+    row(*bone_row("femur", femur_phantom(step_mm=0.9).mesh))

@@ -1,21 +1,21 @@
 """SpineFlock's speed on simulated 975 × 665 sonograms."""
 
 import numpy as np
+from inputs import frames_of, sonograms
 from skimage import morphology
-from timing import seconds, unit_s
+from timing import seconds, table, unit_s
 
 from osteomorph.core.picture import Picture
 from osteomorph.core.result import Corrections
 from osteomorph.spine.analysis import analyse
 from osteomorph.spine.blobs import top_hat
 from osteomorph.spine.evaluation import Truth
-from osteomorph.spine.phantom import KINDS, sonogram
 from osteomorph.spine.settings import SpineSettings
 
 
 def main() -> None:
-    phantoms = [sonogram(KINDS[seed % len(KINDS)], seed, width=975) for seed in range(12)]
-    greys = np.stack([phantom.picture.grey()[:665] for phantom in phantoms])
+    phantoms = sonograms()
+    greys = frames_of(phantoms)
     colour = np.repeat(greys[..., None], 3, axis=-1)
     still, cine, truth = (
         Picture(colour[:1]),
@@ -41,9 +41,9 @@ def main() -> None:
         ("whole analysis by the genetic search", genetic, "", ""),
         ("the paper's method with its 20 runs", paper, "", ""),
     ]
-    print("| work | ms | ratio | target |\n|---|---|---|---|")
+    row = table("Sonogram, 975 × 665", "Milliseconds", "Ratio", "Target")
     for work, taken, ratio, target in rows:
-        print(f"| {work} | {1000 * taken:.1f} | {ratio} | {target} |")
+        row(work, f"{1000 * taken:.0f}", ratio, target)
 
 
 if __name__ == "__main__":

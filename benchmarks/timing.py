@@ -1,4 +1,4 @@
-"""The timer and the unit S that every benchmark shares."""
+"""The timer, the table and the unit S that every benchmark shares."""
 
 import time
 from collections.abc import Callable
@@ -23,6 +23,18 @@ def seconds(work: Callable[[], object], repeats: int = 3, warm_up: bool = True) 
         work()
         times.append(time.perf_counter() - started)
     return float(np.median(times))
+
+
+def table(*columns: str) -> Callable[..., None]:
+    """Print the head of a Markdown table, and return what prints its rows."""
+
+    def row(*cells: object) -> None:
+        print("|", " | ".join(map(str, cells)), "|", flush=True)
+
+    print()
+    row(*columns)
+    print("|---" * len(columns) + "|")
+    return row
 
 
 @cache
@@ -51,3 +63,9 @@ def unit_s() -> float:
     """S, in seconds: what a user waits today for only the first manual step on a head CT."""
     hu = head_ct().array
     return seconds(lambda: first_manual_step(hu))
+
+
+def against_s(title: str) -> Callable[..., None]:
+    """Begin a table of times in seconds and in S, and return what prints a row: work, seconds, target."""
+    row = table(f"{title} (S = {unit_s():.2f} s)", "Seconds", "S", "Target, S")
+    return lambda work, taken, target="": row(work, f"{taken:.3f}", f"{taken / unit_s():.2f}", target)

@@ -36,26 +36,25 @@ def sightings(model: CvmModel, films: list[cvm_data.Film]) -> Iterator[tuple[int
 class Study:
     """The staged films as `model` reads them, and their cross-validation with the folds' stagers in `work`.
 
-    `features` (n, m) leave out the stager's, and are NaN for a refused film.
+    `features` (n, m) leave out the stager's, and are NaN for a refused film. Without `work`, only the models
+    without the stager can be cross-validated.
     """
 
-    def __init__(self, model: CvmModel, work: Path) -> None:
+    def __init__(self, model: CvmModel, work: Path | None) -> None:
         self.films = cvm_data.aariz()
         self.folds = cvm_data.folds(self.films)
-        stagers = [
-            Network((work / f"stager-fold-{n}.onnx").read_bytes()) for n in range(1, len(self.folds) + 1)
-        ]
-        stager_of = {
-            at: stager for stager, (_, tested) in zip(stagers, self.folds, strict=True) for at in tested
-        }
+        stager_of = {}
+        for number, (_, tested) in enumerate(self.folds if work else [], 1):
+            stager_of |= dict.fromkeys(tested, Network((work / f"stager-fold-{number}.onnx").read_bytes()))
         self.features = np.full((len(self.films), SHAPE_FEATURES + 256), np.nan)
         self.steps = np.zeros((len(self.films), 5))
         self.points = np.full((len(self.films), 13, 2), np.nan)
         for at, found in sightings(model, self.films):
             self.points[at] = views.to_image(found.sighting.film.to_source, found.points)
             self.features[at] = features_of(found.points, found.reading.features)
-            cut = found.sighting.film.cut(found.reading.view, views.READER_SHAPE)
-            self.steps[at] = stager_of[at]([cut])[0].mean(axis=(0, 2, 3))
+            if work:
+                cut = found.sighting.film.cut(found.reading.view, views.READER_SHAPE)
+                self.steps[at] = stager_of[at]([cut])[0].mean(axis=(0, 2, 3))
         self.staged = np.flatnonzero(np.isfinite(self.features[:, 0]))
 
     def column(self, name: str) -> np.ndarray:

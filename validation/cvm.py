@@ -1,7 +1,7 @@
 """CVMStaging's accuracy on the real data in OSTEOMORPH_DATA: python validation/cvm.py [WORK_FOLDER]
 
-Agreement with the stages needs the folds' networks, which training/cvm_networks.py writes to WORK_FOLDER.
-Without it, that part is read from the shipped model's card.
+Cross-validating the stager needs the folds' networks, which training/cvm_networks.py writes to WORK_FOLDER.
+Without it, the figures that depend on them are read from the shipped model's card, and marked so.
 """
 
 import csv
@@ -49,24 +49,31 @@ def show(title: str, figures: dict) -> None:
 
 
 def stages(work: Path | None) -> None:
-    study = Study(default_model(), work) if work else None
-    results = study.results() if study else default_model().file.card.results
+    study = Study(default_model(), work)
+    results, source = (
+        (study.results(), "") if work else (default_model().file.card.results, " (from the card)")
+    )
     for name in ("cross-validated", "held out", "recall by stage"):
-        show(name, results[name])
+        show(name + source, results[name])
     for device, figures in results["by device"].items():
-        show(device, figures)
-    if not study:
-        return
-    crossed, rules = study.cross_validated(), np.zeros((len(study.films), 6))
+        show(device + source, figures)
+    rules = np.zeros((len(study.films), 6))
     rules[study.staged, [Shapes.of(study.points[at]).rule_stage() - 1 for at in study.staged]] = 1
-    print("Labels by row, answers by column, refusals last", study.evaluation(crossed).confusion(), sep="\n")
-    show("sure aspect", agreement(study.evaluation(crossed, study.column("true_aspect"))))
     for name, probabilities in {
         "published rules": rules,
         "shape alone": study.cross_validated(SHAPE_FEATURES, with_stager=False),
         "without the stager": study.cross_validated(with_stager=False),
     }.items():
         show(name, agreement(study.evaluation(probabilities)))
+    boxes(study)
+    if work:
+        calibration(study)
+
+
+def calibration(study: Study) -> None:
+    crossed = study.cross_validated()
+    print("Labels by row, answers by column, refusals last", study.evaluation(crossed).confusion(), sep="\n")
+    show("sure aspect", agreement(study.evaluation(crossed, study.column("true_aspect"))))
     sure = crossed[study.staged].max(axis=1)
     right = (crossed.argmax(axis=1) + 1 == study.column("stage"))[study.staged]
     for low, high in ((0, 0.5), (0.5, 0.6), (0.6, 0.7), (0.7, 1)):
@@ -75,6 +82,9 @@ def stages(work: Path | None) -> None:
             f"Probability {low}–{high}: {band.sum()} films, "
             f"stated {sure[band].mean():.2f}, right {right[band].mean():.2f}"
         )
+
+
+def boxes(study: Study) -> None:
     with (cvm_data.folder() / "cvm/aariz/labels.csv").open(newline="") as file:
         inside = []
         for row, points in zip(csv.DictReader(file), study.points, strict=True):

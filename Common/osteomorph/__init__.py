@@ -1,3 +1,3 @@
 """OsteoMorph: bone measurements for 3D Slicer and the command line."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

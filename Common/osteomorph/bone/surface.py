@@ -119,10 +119,10 @@ class Surface(Mesh):
 
     def closest(self, point: np.ndarray) -> np.ndarray:
         """The point of the surface nearest to `point`."""
-        offsets = self.vertices - point
-        distances = np.sqrt(dots(offsets, offsets))
-        near = distances <= distances.min() + self._longest_edge
-        a, b, c = offsets[self.faces[near[self.faces[:, 0]]]].transpose(1, 0, 2)
+        squares = self._squares - self.vertices @ (2 * point)  # The squared distances, less a constant.
+        reach = np.linalg.norm(self.vertices[squares.argmin()] - point) + self._longest_edge
+        near = (squares <= reach**2 - point @ point).take(self._first_corners)
+        a, b, c = (self.vertices[self.faces[np.flatnonzero(near)]] - point).transpose(1, 0, 2)
         normals = unit(np.cross(b - a, c - a))
         feet = normals * dots(a, normals)[:, None]
         inside, options = dots(normals, normals) > 0.5, []
@@ -132,6 +132,14 @@ class Surface(Mesh):
             options.append(start + along[:, None] * edge)
         found = np.vstack([feet[inside], *options])
         return point + found[dots(found, found).argmin()]
+
+    @cached_property
+    def _squares(self) -> np.ndarray:
+        return dots(self.vertices, self.vertices)
+
+    @cached_property
+    def _first_corners(self) -> np.ndarray:
+        return self.faces[:, 0].copy()
 
     @cached_property
     def _longest_edge(self) -> float:
