@@ -71,6 +71,15 @@ def cohort_table(inputs: list[Input], folder: Path) -> None:
             (cases / f"{number}{one.path.suffix}").hardlink_to(one.path)
         alone, together = (command(one, cases, folder, f"--jobs={jobs}") for jobs in (1, 2))
         row(one.title, count, f"{alone:.1f}", f"{together:.1f}", f"{alone / together:.2f}")
+        # Even one job uses the second core for much of a CT.
+        if one.title.startswith("CT") and sys.platform == "linux":
+            cores = os.sched_getaffinity(0)
+            os.sched_setaffinity(0, {min(cores)})
+            alone = command(one, cases, folder, "--jobs=1")
+            os.sched_setaffinity(0, cores)
+            row(
+                "that, with `--jobs 1` held to one core", count, f"{alone:.1f}", "", f"{alone / together:.2f}"
+            )
 
 
 def panel_table(inputs: list[Input], folder: Path) -> None:

@@ -75,7 +75,7 @@ def through_panel(analysis: Any, path: Path, folder: Path) -> dict[str, float]:
         while panel.worker:
             pauses.append(pause)
             pause = timed(slicer.app.processEvents)
-        drawing.append(pause + timed(slicer.util.forceRenderAllViews))
+        drawing.append(pause + timed(slicer.app.processEvents) + timed(slicer.util.forceRenderAllViews))
 
     times = steps(panel.logic, load, apply)
     return times | {"pause": max(pauses), "drawing": drawing[1]}
