@@ -34,3 +34,9 @@ def test_sonograms_of_other_organs_have_no_spine(name):
     picture = read_picture(Path(pydicom.__file__).parent / f"data/test_files/examples_{name}.dcm")
     with pytest.raises(Refusal, match="No spine is in view"):
         analyse(Picture(picture.frames[:1]))
+
+
+@pytest.mark.parametrize("name", ["cks2ip8g02asl0yuf4pu557ad", "cl5lc0ise12c4072uammkhute"])
+def test_a_faint_likeness_does_not_make_a_radiograph_a_sonogram(name, data_folder):
+    with pytest.raises(Refusal, match="does not look like a sonogram"):
+        analyse(read_picture(next(data_folder.glob(f"cvm/aariz/*/{name}.*"))))

@@ -171,7 +171,7 @@ def _by_fitness(
             check_sonogram(fan)
             raise Refusal(NO_SPINE)
         guideline, vertebrae = found.axis(found.vertebrae), found.vertebrae
-        check_sonogram(fan, guideline)
+        found.check(fan)
     else:
         guideline = curves.through(given.axis, fan.extent / 400)
         found = search(fan, guide.around(guideline, fan), guideline, generations)

@@ -9,7 +9,6 @@ from osteomorph.spine.fan import find_fan
 from osteomorph.spine.guide import Guide
 from osteomorph.spine.result import FrameAxis
 from osteomorph.spine.search import find_spine
-from osteomorph.spine.speckle import check_sonogram
 
 
 def search_frames(picture: Picture, network: Guide, progress: Progress, vouched: bool) -> list[FrameAxis]:
@@ -35,12 +34,11 @@ def _searched(grey: np.ndarray, network: Guide) -> tuple[FrameAxis, str | None]:
         found = None
     if found is None or found.confidence < 0.5:
         return FrameAxis(None, found.confidence if found else 0.0), None
-    axis = found.axis(found.vertebrae)
     try:
-        check_sonogram(fan, axis)
+        found.check(fan)
     except Refusal as objection:  # Nor does a title card.
         return FrameAxis(None, 0.0), str(objection)
-    return FrameAxis(axis, found.confidence), None
+    return FrameAxis(found.axis(found.vertebrae), found.confidence), None
 
 
 def chosen_frame(frames: list[FrameAxis], wanted: int | None) -> int:

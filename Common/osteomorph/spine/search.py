@@ -10,6 +10,7 @@ from osteomorph.spine import curves, fitness, guide
 from osteomorph.spine.blobs import Beads, find_beads, find_pitch
 from osteomorph.spine.fan import Fan, View
 from osteomorph.spine.flocks import Flocks, flock
+from osteomorph.spine.speckle import check_sonogram
 
 #: In vertebral spacings. A body that lies beyond two hidden ones is not yet fatally far.
 PERCEPTION, FATAL = 0.8, 2.7
@@ -21,6 +22,7 @@ _ENOUGH = 1.0
 _DOUBTFUL = 0.38
 #: Below this confidence a spine is faint.
 CLEAR = 0.7
+_SURE = 0.8
 #: Vertebrae in a magnified scan are larger than the guide knows them, and need a look from farther off.
 _ZOOMS = (1.0, 1.9)
 #: Radians a vertebra.
@@ -46,6 +48,10 @@ class Sighting:
     def confidence(self) -> float:
         """0 to 1; from 0.5 a spine is in view. It ranks images, and is no calibrated probability."""
         return float(special.expit(2 * (self.evidence - _ENOUGH)))
+
+    def check(self, fan: Fan) -> None:
+        """Refuse what is no sonogram. Only a sure spine earns a second look: a radiograph has faint ones."""
+        check_sonogram(fan, self.axis(self.vertebrae) if self.confidence >= _SURE else None)
 
     def axis(self, vertebrae: np.ndarray, ends_at_vertebrae: bool = False) -> np.ndarray:
         """The curve through ordered `vertebrae`. It follows the crest where a long stretch shows none."""
